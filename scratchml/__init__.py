@@ -1,0 +1,1 @@
+"""Neural networks and simulated annealing from scratch, in NumPy."""

@@ -1,0 +1,128 @@
+"""Logistic regression: one neuron, trained by gradient descent.
+
+    X  (n_x, m)  m examples, one per column
+    Y  (1, m)    their labels, 0 or 1
+    w  (n_x, 1)  a weight for each feature
+    b            the bias, a number
+
+The probability that an example x has label 1 is a = sigmoid(w.T @ x + b).
+
+>>> X, Y = [[-2, -1, 1, 2]], [[0, 0, 1, 1]]
+>>> w, b = initialize_with_zeros(1)
+>>> params, grads, costs = optimize(w, b, X, Y, num_iterations=200, learning_rate=0.5)
+>>> predict(params["w"], params["b"], [[-3, 3]]).tolist()
+[[0.0, 1.0]]
+
+`@checked` turns lists into arrays and explains mistakes. It changes none of the mathematics.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from .activations import sigmoid
+from .arrays import Array, Arrays
+from .checks import checked
+from .losses import binary_cross_entropy, l2_gradient, l2_penalty, output_error
+from .optim.full_batch import train
+
+__all__ = ["initialize_with_zeros", "model", "optimize", "predict", "propagate", "sigmoid"]
+
+
+@checked
+def initialize_with_zeros(dim: int) -> tuple[Array, float]:
+    """Return w and b. The cost has a single valley, so zeros are as good a start as any."""
+    return np.zeros((dim, 1)), 0.0
+
+
+def _forward(w: Array, b: float, X: Array) -> Array:
+    """The logits Z: the log-odds that each example has label 1."""
+    return w.T @ X + b  # (1, m)
+
+
+def _backward(w: Array, Z: Array, X: Array, Y: Array, lambd: float) -> Arrays:
+    """The chain rule, from the cost back to w and b."""
+    m = X.shape[1]
+    A = sigmoid(Z)  # (1, m)
+    dZ = output_error(A, Y)  # (1, m): (A - Y) / m
+    dw = X @ dZ.T + l2_gradient(w, lambd, m)  # (n_x, 1)
+    db = dZ.sum()
+    return {"dw": dw, "db": db}
+
+
+@checked
+def propagate(w: Array, b: float, X: Array, Y: Array, lambd: float = 0.0) -> tuple[Arrays, float]:
+    """Return the gradients, dw and db, and the cost. `lambd` is the strength of the L2 penalty."""
+    m = X.shape[1]
+    Z = _forward(w, b, X)
+    cost = binary_cross_entropy(Z, Y) + l2_penalty(w, lambd, m)
+    grads = _backward(w, Z, X, Y, lambd)
+    return grads, cost
+
+
+@checked
+def optimize(
+    w: Array,
+    b: float,
+    X: Array,
+    Y: Array,
+    num_iterations: int,
+    learning_rate: float,
+    print_cost: bool = False,
+    lambd: float = 0.0,
+) -> tuple[Arrays, Arrays, list[float]]:
+    """Repeat w = w - learning_rate * dw and b = b - learning_rate * db.
+
+    Returns the new w and b, the last step's gradients, and the cost at every 100th iteration.
+    """
+
+    def gradient(params: Arrays, X: Array, Y: Array, lambd: float) -> Arrays:
+        Z = _forward(params["w"], params["b"], X)
+        return _backward(params["w"], Z, X, Y, lambd)
+
+    def cost(params: Arrays, X: Array, Y: Array, lambd: float) -> float:
+        return propagate(params["w"], params["b"], X, Y, lambd)[1]
+
+    params = {"w": w, "b": b}
+    return train(gradient, cost, params, X, Y, lambd, num_iterations, learning_rate, print_cost)
+
+
+@checked
+def predict(w: Array, b: float, X: Array) -> Array:
+    """Label each example 1 where its probability is above one half, and 0 elsewhere."""
+    A = sigmoid(_forward(w, b, X))  # (1, m)
+    return (A > 0.5).astype(X.dtype)
+
+
+@checked
+def model(
+    X_train: Array,
+    Y_train: Array,
+    X_test: Array,
+    Y_test: Array,
+    num_iterations: int = 2000,
+    learning_rate: float = 0.005,
+    print_cost: bool = False,
+    lambd: float = 0.0,
+) -> dict[str, Any]:
+    """Train from zeros, then predict the training and the test examples."""
+    w, b = initialize_with_zeros(len(X_train))
+    w = w.astype(X_train.dtype)
+    params, _, costs = optimize(
+        w, b, X_train, Y_train, num_iterations, learning_rate, print_cost, lambd
+    )
+    w, b = params["w"], params["b"]
+    Y_prediction_train = predict(w, b, X_train)
+    Y_prediction_test = predict(w, b, X_test)
+    if print_cost:
+        print(f"train accuracy: {np.mean(Y_prediction_train == Y_train):.2%}")
+        print(f"test accuracy: {np.mean(Y_prediction_test == Y_test):.2%}")
+    return {
+        "costs": costs,
+        "Y_prediction_train": Y_prediction_train,
+        "Y_prediction_test": Y_prediction_test,
+        "w": w,
+        "b": b,
+        "learning_rate": learning_rate,
+        "num_iterations": num_iterations,
+    }

@@ -1,0 +1,74 @@
+"""Costs, computed from the logits Z, and their derivatives.
+
+Each kind of output has its own loss, and the pairs are matched so that all have the same
+derivative, `output_error`. Z and Y are (n_y, m), and a cost is the mean loss of the m examples.
+Leading axes, where there are any, hold a stack of networks, and each gets its own cost.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .activations import identity, sigmoid, softmax
+from .arrays import Array
+
+Cost = Any  # a number, or an array of them for a stack
+
+
+def binary_cross_entropy(Z: Array, Y: Array) -> Cost:
+    """-y log(a) - (1 - y) log(1 - a) with a = sigmoid(z), which is log(1 + e^z) - y z."""
+    loss = np.maximum(Z, 0) - Y * Z + np.log1p(np.exp(-abs(Z)))  # no exponent is positive
+    return _total(loss) / Y.shape[-1]
+
+
+def cross_entropy(Z: Array, Y: Array) -> Cost:
+    """-sum(y log(a)) with a = softmax(z), and y marking the true class with a 1."""
+    Z = Z - Z.max(axis=-2, keepdims=True)  # no exponent is positive
+    log_A = Z - np.log(np.exp(Z).sum(axis=-2, keepdims=True))
+    return -_total(Y * log_A) / Y.shape[-1]
+
+
+def squared_error(Z: Array, Y: Array) -> Cost:
+    """(a - y)² / 2 with a = z."""
+    return _total((Z - Y) ** 2) / (2 * Y.shape[-1])
+
+
+def output_error(A: Array, Y: Array) -> Array:
+    """The derivative of each of the three costs with respect to Z."""
+    return (A - Y) / Y.shape[-1]
+
+
+def l2_penalty(W: Array, lambd: float, m: int) -> Cost:
+    """λ/2m times the sum of the squared weights."""
+    return lambd / (2 * m) * _total(W * W)
+
+
+def l2_gradient(W: Array, lambd: float, m: int) -> Array:
+    return lambd / m * W
+
+
+def _total(matrix: Array) -> Cost:
+    return matrix.sum(axis=(-2, -1))
+
+
+def _log(A: Array) -> Array:
+    """A logarithm that stays finite where a probability has rounded to 0."""
+    return np.log(np.maximum(A, np.finfo(A.dtype).tiny))
+
+
+def _log_odds(A: Array) -> Array:
+    return _log(A) - _log(1 - A)
+
+
+class Output(NamedTuple):
+    function: Callable[[Array], Array]  # A from Z
+    logits: Callable[[Array], Array]  # Z from A
+    cost: Callable[[Array, Array], Cost]  # from Z and Y
+
+
+OUTPUTS = {
+    "sigmoid": Output(sigmoid, _log_odds, binary_cross_entropy),
+    "softmax": Output(softmax, _log, cross_entropy),
+    "linear": Output(identity, identity, squared_error),
+}

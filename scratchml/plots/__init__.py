@@ -1,0 +1,8 @@
+"""Figures. Each function returns a Matplotlib `Figure`, and saves it too if given a `path`.
+
+None of them opens a window or touches pyplot's state, so they work with no display.
+"""
+
+from .networks import decision_boundaries, learning_curves, photo_grid
+
+__all__ = ["decision_boundaries", "learning_curves", "photo_grid"]

@@ -1,0 +1,53 @@
+"""What all the figures share: their frame, their saving, and their care with users' text."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from matplotlib import font_manager
+from matplotlib.figure import Figure
+
+from ..files import PathLike, replacing
+
+
+def new_figure(width: float, height: float, title: str | None = None) -> Figure:
+    figure = Figure(figsize=(width, height), dpi=110, layout="constrained")
+    if title:
+        (title,), style = drawable([title], instead=[""])
+        figure.suptitle(title, **style)
+    return figure
+
+
+def finish(figure: Figure, path: PathLike | None) -> Figure:
+    if path is not None:
+        with replacing(path) as draft:
+            figure.savefig(draft, format=Path(path).suffix[1:] or "png")
+    return figure
+
+
+def drawable(texts: Sequence[Any], instead: Sequence[Any]) -> tuple[list[str], dict[str, Any]]:
+    """Return the texts, and the style that shows them as they are written.
+
+    A dollar sign starts no formula. Characters that the usual font lacks come from another
+    installed font, and a text that no font can show gives way to its match in `instead`.
+    """
+    strings = [str(text).replace("\t", " ").replace("\r", "") for text in texts]
+    usual = font_manager.findfont(font_manager.FontProperties())
+    families = [font_manager.get_font(usual).family_name]
+    missing = _lacking(usual, set("".join(strings)) - {"\n"})
+    for font in font_manager.fontManager.ttflist:
+        if not missing:
+            break
+        # The "last resort" font claims every character, and draws each as a box.
+        if "last" in font.name.lower() or font.style != "normal" or not Path(font.fname).exists():
+            continue
+        if (still_missing := _lacking(font.fname, missing)) != missing:
+            families.append(font.name)
+            missing = still_missing
+    shown = [str(b) if missing & set(a) else a for a, b in zip(strings, instead, strict=True)]
+    return shown, {"parse_math": False, "usetex": False, "fontfamily": families}
+
+
+def _lacking(font_path: Any, characters: set[str]) -> set[str]:
+    font = font_manager.get_font(font_path)
+    return {character for character in characters if not font.get_char_index(ord(character))}

@@ -1,0 +1,65 @@
+import re
+import shutil
+import zipfile
+
+import pytest
+from conftest import ROOT
+from PIL import Image
+
+EXAMPLES = ROOT / "examples"
+
+
+def test_cat_classifier_on_the_standin(python, tmp_path):
+    if (ROOT / "data/train_catvnoncat.h5").exists():
+        pytest.skip("the course's photos are in data/")
+    Image.new("P", (300, 20)).save(tmp_path / "mine.png")
+    script = EXAMPLES / "cat_classifier.py"
+    printed = python(script, "--image", "mine.png", XDG_CACHE_HOME=str(tmp_path)).stdout
+    assert re.match("STAND-IN.*--download", printed)
+    assert re.search(r"mine.png\n.*probability of [01]\.\d{3}", printed)
+    assert len(list(tmp_path.glob("output/cat_*.png"))) == 2
+
+
+def test_cat_classifier_on_the_real_photos(python, shared):
+    printed = python(EXAMPLES / "cat_classifier.py", "--data", shared("cats")).stdout
+    assert re.search(r"99.04% +70.00%\n.*100.00% +72.00%", printed)
+    assert "STAND-IN" not in printed
+
+
+def test_cat_classifier_refuses_a_folder_without_the_photos(python):
+    done = python(EXAMPLES / "cat_classifier.py", "--data", ".", ok=False)
+    assert "train_catvnoncat.h5" in done.stderr
+
+
+def test_planar_classifier(python):
+    printed = python(EXAMPLES / "planar_classifier.py").stdout
+    test_accuracy = [float(a) for a in re.findall(r"([\d.]+)%\n", printed)]
+    assert test_accuracy[0] < 70 and test_accuracy[-1] > 95
+
+
+def test_importing_the_network_loads_numpy_alone(python):
+    code = (
+        "import sys, numpy; before = set(sys.modules); import scratchml.nn;"
+        "print({m.split('.')[0] for m in sys.modules} - before - sys.stdlib_module_names)"
+    )
+    assert python("-c", code).stdout.strip() == "{'scratchml'}"
+
+
+def test_the_wheel_is_complete_and_trains_on_its_own_data(python, tmp_path):
+    source = tmp_path / "source"
+    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info"))
+    (source / "data/train_catvnoncat.h5").touch()
+    build = "import os, setuptools.build_meta as b; os.chdir('source'); b.build_wheel('..')"
+    python("-W", "ignore", "-c", build)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "site")
+        names = set(wheel.namelist())
+    modules = {path.relative_to(ROOT).as_posix() for path in ROOT.glob("scratchml/**/*.py")}
+    assert modules | {"scratchml/py.typed", "scratchml/data/README.md"} <= names
+    assert not any("catvnoncat" in name for name in names)
+    code = (
+        "from scratchml import datasets, logistic; x, y, *_ = datasets.load_standin_cats();"
+        "X = x.reshape(209, -1).T / 255; d = logistic.model(X, y, X, y);"
+        "print(datasets.DATA.parts[-3], (d['Y_prediction_train'] == y).mean() > 0.9)"
+    )
+    assert python("-c", code, PYTHONPATH=str(tmp_path / "site")).stdout == "site True\n"

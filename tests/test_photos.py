@@ -1,0 +1,106 @@
+import functools
+import hashlib
+import http.server
+import shutil
+import threading
+
+import h5py
+import numpy as np
+import pytest
+from PIL import Image
+
+from scratchml import datasets, io
+
+
+@pytest.fixture
+def nowhere(monkeypatch, tmp_path):
+    monkeypatch.delenv("SCRATCHML_DATA", raising=False)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setattr(datasets, "CAT_MIRRORS", [])
+    if (datasets.DATA / "train_catvnoncat.h5").exists():
+        pytest.skip("the course's photos are in data/")
+
+
+@pytest.fixture
+def mirror(nowhere, monkeypatch, tmp_path):
+    """The stand-in, served on loopback under the course's names, behind a dead mirror."""
+    folder, hashes = tmp_path / "served", {}
+    folder.mkdir()
+    for part in "train", "test":
+        file = shutil.copy(datasets.DATA / f"standin_{part}.h5", folder / f"{part}_catvnoncat.h5")
+        hashes[file.name] = hashlib.sha256(file.read_bytes()).hexdigest()
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        url = f"http://127.0.0.1:{server.server_port}/"
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr(datasets, "CAT_MIRRORS", [url + "gone/", url])
+        monkeypatch.setattr(datasets, "CAT_FILES", hashes)
+        yield folder
+        server.shutdown()
+
+
+def test_load_cats_never_substitutes_the_standin(nowhere):
+    with pytest.raises(FileNotFoundError, match="download=True"):
+        datasets.load_cats()
+
+
+def test_download_then_load_from_the_cache(mirror):
+    downloaded = datasets.load_cats(download=True)
+    shutil.rmtree(mirror)
+    assert [a.shape for a in downloaded] == [
+        (209, 64, 64, 3),
+        (1, 209),
+        (50, 64, 64, 3),
+        (1, 50),
+        (2,),
+    ]
+    np.testing.assert_array_equal(datasets.load_cats()[0], datasets.load_standin_cats()[0])
+
+
+def test_a_download_with_the_wrong_hash_is_not_kept(mirror, tmp_path):
+    (mirror / "train_catvnoncat.h5").write_bytes(b"something else")
+    with pytest.raises(OSError, match="SHA256"):
+        datasets.load_cats(tmp_path / "mine", download=True)
+    assert list((tmp_path / "mine").iterdir()) == []
+
+
+@pytest.mark.parametrize("fault", ["truncated", "no array named train_set_x", "limit is"])
+def test_bad_photo_files(tmp_path, fault):
+    for name in datasets.CAT_FILES:
+        with h5py.File(tmp_path / name, "w") as file:
+            if fault == "limit is":
+                file.create_dataset("train_set_x", (10**8, 64, 64, 3), "u1", chunks=True)
+        if fault == "truncated":
+            (tmp_path / name).write_bytes((datasets.DATA / "standin_test.h5").read_bytes()[:9999])
+    with pytest.raises(ValueError, match=fault):
+        datasets.load_cats(tmp_path)
+
+
+@pytest.mark.parametrize("kind", ["L", "P", "RGBA", "LA", "CMYK", "16-bit", "float", "rotated"])
+def test_every_kind_of_photo_gives_the_same_pixels(tmp_path, kind):
+    grey = np.tile(np.linspace(0, 255, 200).astype(np.uint8), (130, 1))
+    photo, path, options = Image.fromarray(grey), tmp_path / "photo.png", {}
+    photo.convert("RGB").save(tmp_path / "plain.png")
+    if kind == "16-bit":
+        photo = Image.fromarray(grey.astype(np.uint16) * 257)
+    elif kind == "float":
+        photo, path = Image.fromarray(grey / np.float32(255)), tmp_path / "photo.tif"
+    elif kind == "rotated":
+        options = {"exif": Image.Exif(), "quality": 98}
+        options["exif"][0x0112] = 6
+        photo, path = photo.rotate(90, expand=True), tmp_path / "photo.jpg"
+    else:
+        photo, path = photo.convert(kind), path.with_suffix(".tif" if kind == "CMYK" else ".png")
+    photo.save(path, **options)
+    pixels = io.read_photo(path)
+    assert (pixels.shape, pixels.dtype) == ((64, 64, 3), np.uint8)
+    assert abs(pixels.astype(int) - io.read_photo(tmp_path / "plain.png")).max() <= 2
+
+
+def test_transparent_pixels_are_white_and_other_files_are_refused(tmp_path):
+    Image.new("RGBA", (3, 9)).save(tmp_path / "clear.png")
+    assert (io.read_photo(tmp_path / "clear.png") == 255).all()
+    (tmp_path / "notes.jpg").write_text("not a photo")
+    with pytest.raises(ValueError, match="notes.jpg"):
+        io.read_photo(tmp_path / "notes.jpg")
