@@ -55,6 +55,13 @@ def positive_number(name: str, value: Any, or_zero: bool = False) -> float:
     return float(value)
 
 
+def fraction(name: str, value: Any) -> float:
+    """Check a share or a probability."""
+    if not (isinstance(value, float | np.floating) and 0 < value < 1):
+        raise ValueError(f"{name} must be above 0 and below 1, not {value!r}.")
+    return float(value)
+
+
 def one_of(name: str, value: Any, choices: Any) -> None:
     """Check an option that is chosen by name."""
     if not isinstance(value, str) or value not in choices:

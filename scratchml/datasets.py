@@ -6,7 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from .arrays import Array, whole_number
-from .files import PathLike, open_hdf5, read_array
+from .files import PathLike, import_extra, naming, open_hdf5, read_array
+from .io import Table, read_cities, read_table
+from .names import listed, plain
+from .tsp import Cities
 
 _PACKAGE = Path(__file__).resolve().parent
 # Inside the package once installed, and beside it in a clone.
@@ -57,6 +60,22 @@ def load_standin_cats() -> Photos:
     return _read_photos(DATA / "standin_train.h5", DATA / "standin_test.h5")
 
 
+def load_tecator(target: str | list[str] = "fat") -> Table:
+    """215 spectra of meat, with its "water", "fat" or "protein" in percent as the target.
+
+    The columns are named by wavelength in nm. Train on the first 172 rows and test on the last 43.
+    """
+    others = {"water", "fat", "protein"} - {plain(name) for name in listed(target)}
+    table = read_table(DATA / "tecator.csv", target, ignore=sorted(others))
+    table.feature_names = [f"{nm:.0f}" for nm in np.linspace(850, 1050, 100)]
+    return table
+
+
+def load_cities() -> Cities:
+    """34 cities by longitude and latitude."""
+    return read_cities(DATA / "cities34.csv")
+
+
 def make_flower(m: int = 400, seed: int | None = 0) -> tuple[Array, Array]:
     """X (2, m) and Y (1, m): six petals that alternate between the labels 0 and 1."""
     rng = np.random.default_rng(seed)
@@ -71,7 +90,7 @@ def make_flower(m: int = 400, seed: int | None = 0) -> tuple[Array, Array]:
 def _read_photos(train: Path, test: Path) -> Photos:
     arrays = []
     for part, path in ("train", train), ("test", test):
-        with open_hdf5(path, "an HDF5 file of photos") as file:
+        with naming(path), open_hdf5(path, "an HDF5 file of photos") as file:
             x, y = read_array(file, f"{part}_set_x"), read_array(file, f"{part}_set_y")
             classes = read_array(file, "list_classes")
         if x.shape != (y.size, 64, 64, 3) or x.dtype != np.uint8 or not np.isin(y, [0, 1]).all():
@@ -86,12 +105,7 @@ def _read_photos(train: Path, test: Path) -> Photos:
 def _download(name: str, folder: Path) -> Path:
     if (folder / name).exists():  # the user's own copy is never replaced
         return folder / name
-    try:
-        import pooch
-    except ImportError:
-        raise ImportError(
-            "Downloading needs pooch, from the 'data' extra. In the clone: pip install '.[data]'"
-        ) from None
+    pooch = import_extra("pooch", "data", "Downloading")
     failures = []
     for mirror in CAT_MIRRORS:
         try:

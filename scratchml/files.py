@@ -1,5 +1,6 @@
-"""Safe writing, and guarded reading of HDF5, for every part of the library that touches a file."""
+"""Size limits, safe writing and guarded reading, for every part that touches a file."""
 
+import importlib
 import math
 import os
 import secrets
@@ -12,14 +13,40 @@ from typing import Any
 from .arrays import Array
 
 PathLike = str | os.PathLike[str]
-MAX_CELLS = 500_000_000  # 4 GB as float64
+MAX_CELLS = 250_000_000  # 2 GB as float64
+MAX_BYTES = 2_000_000_000  # of a text file, or of a workbook once unpacked
 
 
-def check_size(what: str, shape: tuple[int, ...]) -> None:
+def check_size(what: str, shape: tuple[int, ...], itemsize: int = 8) -> None:
     """Refuse an array by the shape that a file claims for it, before any memory is set aside."""
     if math.prod(shape) > MAX_CELLS:
         size = " x ".join(f"{length:,}" for length in shape)
         raise ValueError(f"{what} holds {size} values. The limit is {MAX_CELLS:,}.")
+    check_bytes(math.prod(shape) * itemsize)
+
+
+def check_bytes(size: int) -> None:
+    if size > MAX_BYTES:
+        raise ValueError(f"It holds {size:,} bytes. The limit is {MAX_BYTES:,}.")
+
+
+def import_extra(module: str, extra: str, purpose: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise ImportError(
+            f"{purpose} needs {module}, from scratchml's '{extra}' extra. "
+            f"In the clone, run: pip install '.[{extra}]'"
+        ) from None
+
+
+@contextmanager
+def naming(path: PathLike) -> Iterator[None]:
+    """Start the message of any complaint about a file's contents with the file's name."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
 
 
 @contextmanager
@@ -51,13 +78,13 @@ def open_hdf5(path: PathLike, what: str) -> Iterator[Any]:
         with h5py.File(path, "r") as file:
             yield file
     except (OSError, KeyError, RuntimeError) as error:
-        raise ValueError(f"{path} is not {what}, or is truncated or damaged ({error}).") from None
+        raise ValueError(f"It is not {what}, or is truncated or damaged ({error}).") from None
 
 
 def read_array(file: Any, name: str) -> Array:
     dataset = file.get(name)
     if getattr(dataset, "shape", None) is None:
         found = ", ".join(list(file)[:10]) or "nothing"
-        raise ValueError(f"{file.filename} has no array named {name}. It holds {found}.")
-    check_size(f"{name} in {file.filename}", dataset.shape)
+        raise ValueError(f"It has no array named {name}. It holds {found}.")
+    check_size(name, dataset.shape, dataset.dtype.itemsize)
     return dataset[...]

@@ -37,6 +37,11 @@ def test_planar_classifier(python):
     assert test_accuracy[0] < 70 and test_accuracy[-1] > 95
 
 
+def test_city_tour(python, tmp_path):
+    assert "15,691.1 km" in python(EXAMPLES / "city_tour.py").stdout
+    assert len(list(tmp_path.glob("output/city_*.png"))) == 2
+
+
 def test_importing_the_network_loads_numpy_alone(python):
     code = (
         "import sys, numpy; before = set(sys.modules); import scratchml.nn;"

@@ -1,5 +1,8 @@
-"""Readers for users' own files."""
+"""Readers for users' own files, and a writer of CSV."""
 
+from .cities import read_cities
 from .photos import read_photo
+from .tables import Table, read_table
+from .writing import write_csv
 
-__all__ = ["read_photo"]
+__all__ = ["Table", "read_cities", "read_photo", "read_table", "write_csv"]

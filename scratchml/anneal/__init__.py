@@ -1,0 +1,47 @@
+"""Simulated annealing: one engine, with parts that you can replace.
+
+>>> result = minimize(lambda x: (x - 7) ** 2, lambda x, rng: x + rng.choice([-1, 1]), 0, seed=0)
+>>> int(result.x), result.energy
+(7, 0.0)
+"""
+
+from .engine import run
+from .functions import minimize
+from .problem import Problem, Schedule
+from .result import History, Interrupted, Result, Stage
+from .stopping import (
+    best_unchanged,
+    final_temperature,
+    fixed_steps,
+    frozen,
+    max_stages,
+    small_changes,
+    stable_entropy,
+    stable_mean,
+)
+from .temperature import calibrated, fast, geometric, largest_difference, logarithmic, variance
+
+__all__ = [
+    "History",
+    "Interrupted",
+    "Problem",
+    "Result",
+    "Schedule",
+    "Stage",
+    "best_unchanged",
+    "calibrated",
+    "fast",
+    "final_temperature",
+    "fixed_steps",
+    "frozen",
+    "geometric",
+    "largest_difference",
+    "logarithmic",
+    "max_stages",
+    "minimize",
+    "run",
+    "small_changes",
+    "stable_entropy",
+    "stable_mean",
+    "variance",
+]

@@ -1,0 +1,87 @@
+"""`minimize`: the engine, for a problem given as two functions."""
+
+import copy
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .engine import run
+from .problem import Problem
+from .result import Result
+
+
+def minimize(
+    energy: Callable[[Any], float],
+    neighbor: Callable[[Any, np.random.Generator], Any],
+    x0: Any,
+    seed: int | None = 0,
+    time_limit: float | None = None,
+    **options: Any,
+) -> Result:
+    """Find a state of low `energy(x)`, starting from `x0`. An infinite energy forbids a state.
+
+    `neighbor(x, rng)` returns a new state near x, and leaves x as it is.
+    The other options are those of `anneal.run`.
+    """
+    return run(_Functions(energy, neighbor, x0), seed, time_limit, **options)
+
+
+class _Functions(Problem):
+    def __init__(
+        self, energy_of: Callable[..., Any], neighbor: Callable[..., Any], x0: Any
+    ) -> None:
+        self.energy_of, self.neighbor = energy_of, neighbor
+        # Other objects may be known by their identity, which a copy would lose.
+        self.x0 = copy.copy(x0) if isinstance(x0, list | dict | set | np.ndarray) else x0
+        self.start_energy: float | None = None
+
+    def reset(self, rng: np.random.Generator) -> None:
+        if self.start_energy is None:
+            self.start_energy = self._number(self.energy_of(self.x0), self.x0)
+        else:
+            self.verify(self.x0, self.start_energy)
+        self.x, self.energy = self.x0, self.start_energy
+
+    def propose(self, rng: np.random.Generator) -> float:
+        self.candidate = x = self.neighbor(self.x, rng)
+        if x is None and self.x is not None:
+            raise ValueError(f"{_name('neighbor', self.neighbor)} returned None, not a new state.")
+        energy = self.energy_of(x)
+        if type(energy) is not float or not energy > -math.inf:
+            energy = self._number(energy, x)
+        self.candidate_energy = energy
+        return energy - self.energy if energy != self.energy else 0.0  # ∞ - ∞ is no change
+
+    def accept(self) -> None:
+        self.x, self.energy = self.candidate, self.candidate_energy
+
+    def snapshot(self) -> Any:
+        return self.x
+
+    def verify(self, state: Any, energy: float) -> None:
+        """No state is ever copied, so one that was edited in place shows in its energy."""
+        now = self._number(self.energy_of(state), state)
+        if not math.isclose(now, energy, rel_tol=1e-12):
+            raise ValueError(
+                f"A state's energy has changed from {energy:g} to {now:g}. Either "
+                f"{_name('neighbor', self.neighbor)} edits its argument in place (start it with "
+                "x = x.copy(), or copy.deepcopy(x) for a nested state), or "
+                f"{_name('energy', self.energy_of)} gives different values for the same state."
+            )
+
+    def _number(self, value: Any, x: Any) -> float:
+        try:
+            if (number := float(value)) > -math.inf:
+                return number
+        except (TypeError, ValueError):
+            pass
+        raise ValueError(
+            f"{_name('energy', self.energy_of)} returned {value!r:.80} for the state {x!r:.200}. "
+            "It must return one number that is not NaN, with +inf for a forbidden state."
+        )
+
+
+def _name(role: str, function: Callable[..., Any]) -> str:
+    return f"the {role} function {getattr(function, '__name__', type(function).__name__)}"

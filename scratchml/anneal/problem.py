@@ -1,0 +1,50 @@
+"""What the engine needs to know of a problem."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .stopping import StageLength, Stop, frozen, max_stages
+from .temperature import Cooling, Start, calibrated, geometric
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The parts of a run. Each can be replaced by a keyword option of the same name."""
+
+    start_temperature: float | Start = calibrated()
+    cooling: Cooling = geometric()
+    stage_length: int | StageLength = 1000
+    stop: Stop | Sequence[Stop] = (frozen(), max_stages(400))  # the first to give a reason
+    # A time limit is shared between this many stages, so that a run that is short of time still
+    # ends cold. With None, stages keep their length and the limit simply cuts the run off.
+    planned_stages: int | None = 100
+
+
+class Problem(ABC):
+    """A state that can price a move before making it. Pass one to `anneal.run`."""
+
+    energy: float  # of the current state; `reset` and `accept` keep it up to date
+    schedule = Schedule()
+
+    @abstractmethod
+    def reset(self, rng: np.random.Generator) -> None:
+        """Go to a starting state."""
+
+    @abstractmethod
+    def propose(self, rng: np.random.Generator) -> float:
+        """Choose a move and return its ΔE, or infinity to forbid it. The state stays as it is."""
+
+    @abstractmethod
+    def accept(self) -> None:
+        """Make the move that was last proposed."""
+
+    @abstractmethod
+    def snapshot(self) -> Any:
+        """The current state, in a form that later moves will not change."""
+
+    def verify(self, state: Any, energy: float) -> None:  # noqa: B027
+        """Optionally, raise an error if a snapshot does not have the energy recorded for it."""

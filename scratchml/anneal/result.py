@@ -1,0 +1,57 @@
+"""What a run leaves behind."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import Array
+
+ROUNDING = 1e-14  # energies that differ by less than this share of their size count as equal
+
+
+class Stage(NamedTuple):
+    """The steps taken at one temperature."""
+
+    temperature: float
+    energy: float  # the mean over its steps
+    best: float  # the lowest so far, over all restarts
+    acceptance: float  # the share of its moves that were accepted
+    spread: float  # its highest energy minus its lowest
+    entropy: float  # of how often it visited each energy, in nats
+    improved: bool  # whether it lowered the best of its own restart
+    steps: int
+    restart: int  # 0 in the first run
+
+
+class History(list[Stage]):
+    """A list of stages. Each of their fields is also an array: `history.temperature`."""
+
+    def __getattr__(self, name: str) -> Array:
+        if name not in Stage._fields:
+            raise AttributeError(f"A history has {', '.join(Stage._fields)}, but no {name}.")
+        return np.array([getattr(stage, name) for stage in self])
+
+
+@dataclass
+class Result:
+    x: Any  # the best state found
+    energy: float  # its energy
+    history: History = field(repr=False)
+    reason: str  # why the run stopped
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C. It stops the caller's loops as usual, and `result` has the best found so far."""
+
+    def __init__(self, result: Any) -> None:
+        super().__init__(result)
+        self.result = result
+
+    def __str__(self) -> str:
+        return "the best so far is this exception's .result (at a prompt: sys.last_value.result)"
+
+
+def entropy(energies: Array) -> float:
+    shares = np.unique(energies, return_counts=True)[1] / len(energies)
+    return float(shares @ np.log(1 / shares))

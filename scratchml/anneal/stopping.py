@@ -1,0 +1,90 @@
+"""When a stage at one temperature ends, and when the run ends."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ..arrays import positive_number, whole_number
+from .result import ROUNDING, Stage
+
+# The energy after each step of this stage so far -> how many more steps to take. 0 ends the stage.
+StageLength = Callable[[list[float]], int]
+# The stages of this run so far -> the reason to stop, or None to go on.
+Stop = Callable[[Sequence[Stage]], str | None]
+
+
+def fixed_steps(steps: int) -> StageLength:
+    whole_number("steps", steps)
+    return lambda energies: steps - len(energies)
+
+
+def stable_mean(tolerance: float = 0.2, window: int = 200, max_steps: int = 10_000) -> StageLength:
+    """Go on until two successive windows' means agree, to `tolerance` standard deviations."""
+
+    def settled(recent: list[float]) -> bool:
+        drift = np.mean(recent[:window]) - np.mean(recent[window:])
+        return bool(abs(drift) <= tolerance * np.std(recent))
+
+    positive_number("tolerance", tolerance, or_zero=True)
+    return _until(settled, 2 * whole_number("window", window), max_steps)
+
+
+def small_changes(tolerance: float, steps: int = 50, max_steps: int = 10_000) -> StageLength:
+    """Go on until none of the last `steps` steps has changed the energy by over `tolerance`."""
+    positive_number("tolerance", tolerance, or_zero=True)
+    window = whole_number("steps", steps) + 1
+    return _until(lambda recent: abs(np.diff(recent)).max() <= tolerance, window, max_steps)
+
+
+def _until(settled: Callable[[list[float]], bool], window: int, max_steps: int) -> StageLength:
+    whole_number("max_steps", max_steps)
+
+    def more_steps(energies: list[float]) -> int:
+        if len(energies) >= window and np.isfinite(energies[-window]):
+            return 0 if settled(energies[-window:]) else min(window, max_steps - len(energies))
+        return min(window, max_steps - len(energies))
+
+    return more_steps
+
+
+def final_temperature(T: float) -> Stop:
+    positive_number("the final temperature", T)
+    return lambda stages: "final temperature" if stages[-1].temperature <= T else None
+
+
+def max_stages(count: int) -> Stop:
+    whole_number("count", count)
+    return lambda stages: "number of stages" if len(stages) >= count else None
+
+
+def best_unchanged(count: int) -> Stop:
+    """Stop when the run's best energy has not fallen for `count` stages."""
+    return _over_last(count, "best unchanged", lambda last: not any(s.improved for s in last))
+
+
+def stable_entropy(tolerance: float = 0.01, count: int = 5) -> Stop:
+    """Stop when the entropy of the energies visited has kept within `tolerance` for some stages."""
+    positive_number("tolerance", tolerance, or_zero=True)
+    return _over_last(
+        count, "stable entropy", lambda last: np.ptp([s.entropy for s in last]) <= tolerance
+    )
+
+
+def _over_last(count: int, reason: str, holds: Callable[[Sequence[Stage]], bool]) -> Stop:
+    whole_number("count", count)
+    return lambda stages: reason if len(stages) >= count and holds(stages[-count:]) else None
+
+
+def frozen(steps: int = 5000) -> Stop:
+    """Stop when the energy has not moved for this many steps."""
+    whole_number("steps", steps)
+
+    def stop(stages: Sequence[Stage]) -> str | None:
+        still = 0
+        for stage in reversed(stages):
+            if not stage.spread <= ROUNDING * abs(stage.energy):
+                break
+            still += stage.steps
+        return "frozen" if still >= steps else None
+
+    return stop

@@ -1,0 +1,57 @@
+"""Figures for annealing runs and tours."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from ..anneal import History
+from ..files import PathLike
+from ..tsp import Tour
+from .figure import drawable, finish, new_figure
+
+MOST_NAMES = 60
+
+
+def annealing_history(
+    history: History, path: PathLike | None = None, title: str | None = None
+) -> Figure:
+    """Temperature, energy and acceptance rate, stage by stage."""
+    figure = new_figure(7, 6, title)
+    temperature, energy, acceptance = figure.subplots(3, sharex=True, height_ratios=[1, 2, 1])
+    temperature.plot(history.temperature, color="tab:red")
+    temperature.set(ylabel="temperature", yscale="log" if history.temperature.any() else "linear")
+    energy.plot(history.energy, label="mean over the stage")
+    energy.plot(history.best, label="best so far")
+    energy.set(ylabel="energy")
+    energy.legend()
+    acceptance.plot(history.acceptance, color="tab:green")
+    acceptance.set(xlabel="stage", ylabel="acceptance rate", ylim=(0, 1.05))
+    return finish(figure, path)
+
+
+def route(tour: Tour, path: PathLike | None = None, title: str | None = None) -> Figure:
+    """The route on a map, starting at the red square. Cities with no coordinates go on a circle."""
+    cities, n = tour.cities, len(tour.order)
+    figure = new_figure(8, 6.5, title or f"{n:,} cities, length {tour.length:,.7g} {cities.unit}")
+    axes = figure.subplots()
+    axes.set_aspect("equal", adjustable="datalim")
+    if cities.coordinates is None:
+        angles = 2 * np.pi * np.arange(n) / n
+        x, y = np.sin(angles), np.cos(angles)
+        axes.set(xticks=[], yticks=[], xlabel="in order of visit: the cities have no coordinates")
+    else:
+        x, y = cities.coordinates[tour.order].T
+    if cities.unit == "km":
+        x = x % 360 if np.ptp(x % 360) < np.ptp(x) - 1 else x  # keep the date line out of the way
+        axes.set_aspect(1 / max(np.cos(np.radians(y.mean())), 0.2), adjustable="datalim")
+        axes.set(xlabel="longitude", ylabel="latitude")
+
+    axes.margins(0.1)
+    stops = np.arange(n + tour.closed) % n
+    size = min(1, 20 / n**0.5)
+    axes.plot(x[stops], y[stops], "o-", markersize=4 * size, linewidth=max(1.2 * size, 0.4))
+    axes.plot(x[0], y[0], "s", color="tab:red")
+    if n <= MOST_NAMES:
+        names, style = drawable(tour.names, instead=range(1, n + 1))
+        for name, point in zip(names, zip(x, y, strict=True), strict=True):
+            axes.annotate(name, point, (3, 3), textcoords="offset points", fontsize=8, **style)
+    return finish(figure, path)

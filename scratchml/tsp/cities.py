@@ -1,0 +1,125 @@
+"""Cities, and the distances between them."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, as_floats
+
+EARTH_RADIUS = 6371.0088  # km, the mean
+MAX_CITIES = 200_000
+
+Metric = Callable[[Sequence[float], Sequence[float]], float]
+
+
+@dataclass(eq=False, repr=False)
+class Cities:
+    """Make them with `from_xy`, `from_lonlat` or `from_matrix`. Coordinates need no n×n matrix."""
+
+    names: list[str]
+    coordinates: Array | None = None  # (n, 2), to draw: x and y, or longitude and latitude
+    points: Array | None = None  # in the plane or on the unit sphere; nearer points, nearer cities
+    metric: Metric = math.dist  # the distance between two of those points
+    matrix: Array | None = None
+    unit: str = ""  # "km" for longitudes and latitudes
+    encoding: str | None = None  # of the text file that they were read from
+    _points: list[tuple[float, ...]] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._points = [] if self.points is None else list(map(tuple, self.points.tolist()))
+
+    @classmethod
+    def from_xy(
+        cls, points: Any, names: Sequence[str] | None = None, metric: Metric = math.dist
+    ) -> "Cities":
+        """Points (n, 2) in the plane, with straight-line distances."""
+        xy = _pairs(points, "x, y")
+        return cls(_names(names, len(xy)), xy, xy, metric)
+
+    @classmethod
+    def from_lonlat(cls, points: Any, names: Sequence[str] | None = None) -> "Cities":
+        """Longitudes and latitudes (n, 2) in degrees, with great-circle distances in km."""
+        lonlat = _pairs(points, "longitude, latitude")
+        names = _names(names, len(lonlat))
+        for column, what, limit in (1, "latitude", 90), (0, "longitude", 360):
+            i = int(abs(lonlat[:, column]).argmax())
+            if abs(lonlat[i, column]) > limit:
+                swapped = abs(lonlat[:, 0]).max() <= 90 and abs(lonlat[:, 1]).max() <= 360
+                raise ValueError(
+                    f"City {names[i]} has a {what} of {lonlat[i, column]:g}, beyond ±{limit}. "
+                    + ("Are the columns swapped? Longitude comes first." if swapped else "")
+                )
+        return cls(names, lonlat, on_sphere(np.radians(lonlat)), great_circle, unit="km")
+
+    @classmethod
+    def from_matrix(cls, distances: Any, names: Sequence[str] | None = None) -> "Cities":
+        """A symmetric matrix (n, n). Its diagonal is ignored."""
+        matrix = as_floats("the distance matrix", distances).astype(np.float64)
+        if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+            raise ValueError(
+                f"A distance matrix must be square, not {matrix.shape}. For coordinates, use "
+                "Cities.from_xy(points) or Cities.from_lonlat(points)."
+            )
+        names = _names(names, len(matrix))
+        np.fill_diagonal(matrix, 0)
+        if matrix.min() < 0:
+            raise ValueError(f"A distance cannot be negative, but one is {matrix.min():g}.")
+        i, j = divmod(int((matrix - matrix.T).argmax()), len(matrix))
+        if matrix[i, j] - matrix[j, i] > 1e-6 * matrix[i, j]:  # more than rounding
+            raise ValueError(
+                f"The distance matrix is asymmetric: [{i}, {j}] is {matrix[i, j]:g} but "
+                f"[{j}, {i}] is {matrix[j, i]:g}. Only symmetric distances can be solved."
+            )
+        return cls(names, matrix=(matrix + matrix.T) / 2)
+
+    def distance(self, a: int, b: int) -> float:
+        if self.matrix is not None:
+            return self.matrix.item(a, b)
+        return self.metric(self._points[a], self._points[b]) if a != b else 0.0
+
+    def length(self, order: Sequence[int] | Array, closed: bool = True) -> float:
+        """The length of a route, with the way back to its start if it is closed."""
+        stops = np.asarray(order).tolist()
+        return math.fsum(map(self.distance, stops, stops[1:] + stops[:1] * closed))
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} cities>"
+
+
+def on_sphere(radians: Array) -> Array:
+    lon, lat = radians.T
+    return np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
+
+
+def angle(p: Sequence[float], q: Sequence[float]) -> float:
+    """Between two unit vectors. Unlike arccos(p·q), this is precise near 0 and near π."""
+    return 2 * math.atan2(math.dist(p, q), math.hypot(p[0] + q[0], p[1] + q[1], p[2] + q[2]))
+
+
+def great_circle(p: Sequence[float], q: Sequence[float]) -> float:
+    return EARTH_RADIUS * angle(p, q)
+
+
+def check_count(n: int) -> None:
+    if n > MAX_CITIES:
+        raise ValueError(f"There are {n:,} cities. The limit is {MAX_CITIES:,}.")
+
+
+def _pairs(points: Any, what: str) -> Array:
+    array = as_floats("points", points).astype(np.float64)
+    if array.ndim != 2 or array.shape[1] != 2:
+        raise ValueError(f"points must be (n, 2), a row of {what} per city, not {array.shape}.")
+    check_count(len(array))
+    return array
+
+
+def _names(names: Sequence[str] | None, n: int) -> list[str]:
+    if names is not None and len(names) != n:
+        raise ValueError(f"There are {len(names)} names for {n} cities.")
+    return [str(name) for name in (range(n) if names is None else names)]

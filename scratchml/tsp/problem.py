@@ -1,0 +1,133 @@
+"""The tour as an annealing problem.
+
+One move is a random kick, followed by the 2-opt and 3-opt changes that repair the tour around it.
+The engine accepts or rejects the two together, so it walks from one good tour to another.
+"""
+
+import math
+from collections.abc import Callable
+from itertools import pairwise
+from operator import itemgetter
+
+import numpy as np
+
+from .. import anneal
+from ..arrays import Array
+from .cities import Cities
+from .moves import Ring
+from .nearby import greedy_path
+
+NEIGHBOURS = 6
+KICKS = (10, 50, 50, 300)  # a kick swaps two stretches of up to this many cities
+STAGES = 40
+HOT, COLD = 0.6, 0.06  # the first and last temperatures, in typical edge lengths
+REMEMBERED = 2_000_000  # distances, over all cities
+
+
+class TourProblem(anneal.Problem):
+    """An open route is a ring too, closed through a depot that is no distance from any city."""
+
+    def __init__(
+        self, cities: Cities, closed: bool, start: int | None, end: int | None, kicks: int
+    ) -> None:
+        self.cities, self.closed, self.start, self.end = cities, closed, start, end
+        self.depot = n = len(cities)
+        self.fixed = {city for city in (start, end) if city is not None and not closed}
+        path, neighbours = greedy_path(cities, NEIGHBOURS)
+        if start is not None:
+            path = path[path.index(start) :] + path[: path.index(start)]
+        if end is not None and not closed:
+            path.append(path.pop(path.index(end)))
+        self.first_length = cities.length(path, closed)
+
+        edges = np.sort([cities.distance(a, b) for a, b in pairwise(path)])
+        typical = edges[edges > 0][: math.ceil(0.95 * np.count_nonzero(edges))]
+        self.schedule = anneal.Schedule(
+            start_temperature=HOT * float(typical.mean()) if len(typical) else 0.0,
+            cooling=anneal.geometric((COLD / HOT) ** (1 / STAGES)),
+            stage_length=math.ceil(kicks / STAGES),
+            stop=anneal.max_stages(STAGES),
+            planned_stages=STAGES,
+        )
+
+        if not closed:
+            path.append(self.depot)
+            neighbours = [others | {self.depot} for others in neighbours] + [self.fixed]
+        measure = cities.distance if closed else self._distance_with_depot
+        D = [_Row(a, measure, room=max(21, REMEMBERED // n)) for a in range(len(path))]
+        near = [
+            sorted(((b, D[a][b]) for b in others), key=itemgetter(1))
+            for a, others in enumerate(neighbours)
+        ]
+        self.ring = Ring(path, D, near)
+        self.first = self.ring.state.copy()
+
+    def _distance_with_depot(self, a: int, b: int) -> float:
+        """A fixed end is tied to the depot by an edge too valuable for any repair to give up."""
+        if self.depot in (a, b):
+            return -2 * self.first_length - 1 if min(a, b) in self.fixed else 0.0
+        return self.cities.distance(a, b)
+
+    def reset(self, rng: np.random.Generator) -> None:
+        self.current, self.energy = self.first, self.first_length
+        self.unrepaired = self.first[0].tolist()
+        self.kicks: list[list[int]] = []
+
+    def propose(self, rng: np.random.Generator) -> float:
+        ring = self.ring
+        if ring.n < 4:  # there is only one ring
+            self.delta = 0.0
+            return self.delta
+        ring.state[:] = self.current
+        if self.unrepaired:  # the first moves repair the greedy tour, a part at a time
+            ring.repair(self.unrepaired[-500:])
+            del self.unrepaired[-500:]
+        else:
+            self.kicks = self.kicks or self._draw_kicks(rng)
+            ring.repair(ring.kick(*self.kicks.pop()))
+        self.delta = ring.change()
+        for city in self.fixed:
+            if (ring.place_of[city] - ring.place_of[self.depot]) % ring.n not in (1, ring.n - 1):
+                return math.inf
+        return self.delta
+
+    def _draw_kicks(self, rng: np.random.Generator, count: int = 256) -> list[list[int]]:
+        """A place and two lengths each. Short kicks polish, and long ones rearrange clusters."""
+        n = self.ring.n
+        longest = np.minimum(rng.choice(KICKS, (count, 1)), (n - 2) // 2)
+        lengths = rng.integers(1, longest + 1, (count, 2))
+        return np.column_stack([rng.integers(n, size=count), lengths]).tolist()
+
+    def accept(self) -> None:
+        self.current = self.ring.state.copy()
+        self.energy += self.delta
+
+    def snapshot(self) -> Array:
+        return self.current[0]
+
+    def route(self, ring: Array) -> Array:
+        """Cut a ring open at its start or its depot, and choose its direction."""
+        first = (self.start or 0) if self.closed else self.depot
+        order = np.roll(ring, -int(np.flatnonzero(ring == first)[0]))
+        rest = order[1:]
+        if self.fixed:
+            backwards = rest[-1] == self.start or rest[0] == self.end
+        else:
+            backwards = len(rest) > 1 and rest[-1] < rest[0]
+        rest = rest[::-1] if backwards else rest
+        return np.append(first, rest) if self.closed else rest.copy()
+
+
+class _Row(dict[int, float]):
+    """One city's distances, computed when first needed and remembered while there is room."""
+
+    __slots__ = ("a", "measure", "room")
+
+    def __init__(self, a: int, measure: Callable[[int, int], float], room: int) -> None:
+        self.a, self.measure, self.room = a, measure, room
+
+    def __missing__(self, b: int) -> float:
+        if len(self) >= self.room:
+            self.clear()
+        self[b] = distance = self.measure(self.a, b)
+        return distance

@@ -1,0 +1,73 @@
+"""`solve`: from cities to a short tour."""
+
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+from .. import anneal
+from ..arrays import Array, positive_number, whole_number
+from .cities import Cities
+from .problem import TourProblem
+
+
+@dataclass(eq=False)
+class Tour:
+    order: Array  # each city once, counted from 0
+    length: float
+    closed: bool  # whether the length includes the way back
+    reason: str  # why the search stopped
+    cities: Cities = field(repr=False)
+    history: anneal.History = field(repr=False)
+
+    @property
+    def names(self) -> list[str]:
+        return [self.cities.names[i] for i in self.order]
+
+
+def solve(
+    cities: Any,
+    seed: int | None = 0,
+    time_limit: float | None = None,
+    closed: bool | None = None,
+    start: int | None = None,
+    end: int | None = None,
+    **options: Any,
+) -> Tour:
+    """Find a short tour of `Cities`, or of the cities of a symmetric distance matrix.
+
+    The tour returns to its `start`, unless `closed=False` or it is given another city as its `end`.
+    With a `time_limit` the search spreads its cooling over that time, unless it is more than so few
+    cities can use. The other options are those of `anneal.run`.
+    """
+    started = time.perf_counter()
+    if not isinstance(cities, Cities):
+        cities = Cities.from_matrix(cities)
+    n = len(cities)
+    for name, city in ("start", start), ("end", end):
+        if city is not None and whole_number(name, city, least=0) >= n:
+            raise ValueError(f"{name} is {city}, but the cities are numbered from 0 to {n - 1}.")
+    if closed is None:
+        closed = end is None or end == start
+    if end is not None and n > 1 and closed != (end == start):
+        raise ValueError("A closed tour ends at its start, and an open route at another city.")
+    if time_limit is not None:
+        positive_number("time_limit", time_limit)
+
+    kicks = min(30 * n, 5000 + 5 * n)
+    if time_limit is not None and not options.keys() & {"stage_length", "stop"}:
+        kicks = max(kicks, 10 * n * n)
+    problem = TourProblem(cities, closed, start, end, kicks)
+    if time_limit is not None:  # making the first tour counts too
+        time_limit = max(time_limit - (time.perf_counter() - started), 1e-9)
+
+    def as_tour(result: anneal.Result) -> Tour:
+        order = problem.route(result.x)
+        length = cities.length(order, closed)
+        return Tour(order, length, closed, result.reason, cities, result.history)
+
+    if callback := options.get("callback"):
+        options["callback"] = lambda result: callback(as_tour(result))
+    try:
+        return as_tour(anneal.run(problem, seed, time_limit, **options))
+    except anneal.Interrupted as interrupt:
+        raise anneal.Interrupted(as_tour(interrupt.result)) from None
