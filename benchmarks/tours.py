@@ -9,6 +9,7 @@ import csv
 import random
 import statistics
 from functools import partial
+from unittest import mock
 
 import numpy as np
 from annealing import run_simanneal
@@ -53,7 +54,9 @@ def contest(name, cities, optimum, seeds):
 
 def other_peers(name, cities, optimum, seeds):
     from python_tsp.heuristics import solve_tsp_simulated_annealing
-    from sko.SA import SA_TSP
+
+    with mock.patch("multiprocessing.set_start_method"):  # its import insists on setting this
+        from sko.SA import SA_TSP
 
     D, n = np.array(matrix_of(cities)), len(cities)
 

@@ -62,6 +62,10 @@ def identity(Z: Array) -> Array:
     return Z
 
 
+def identity_slope(A: Array) -> Array:
+    return np.ones_like(A)
+
+
 class Activation(NamedTuple):
     function: Callable[[Array], Array]  # A = g(Z)
     slope: Callable[[Array], Array]  # g'(Z), from A
@@ -75,4 +79,5 @@ ACTIVATIONS = {
     "tanh": Activation(tanh, tanh_slope, gain=1.0),
     "relu": Activation(relu, relu_slope, gain=2.0),
     "leaky_relu": Activation(leaky_relu, leaky_relu_slope, gain=2.0),
+    "identity": Activation(identity, identity_slope, gain=1.0),  # makes the whole network linear
 }

@@ -110,11 +110,11 @@ class _Job:
         if not callable(rule):
             return positive_number("start_temperature", rule, or_zero=True)
         energies = [self.problem.energy]
-        anything_allowed = [sys.float_info.max] * 100
+        anything_allowed = [sys.float_info.max] * self.schedule.samples
         for _ in range(100):  # a plateau can take many steps to cross
             self.chain.walk(watched(anything_allowed, deadline, self.bar), energies)
             sample = np.array(energies)[np.isfinite(energies)]
-            if len(differences(sample)) >= 100 or deadline.passed():
+            if len(differences(sample)) >= self.schedule.samples or deadline.passed():
                 break
         self.verified("")
         self.chain = Chain(self.problem, self.rng)
@@ -149,6 +149,7 @@ class _Job:
         more_steps = (
             length if callable(length) else fixed_steps(whole_number("stage_length", length))
         )
+        self.problem.temperature = T
         energies: list[float] = []
         accepted, before, count = 0, self.chain.best, max(more_steps(energies), 1)
         while count > 0:

@@ -1,5 +1,6 @@
 """What the engine needs to know of a problem."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,12 +23,14 @@ class Schedule:
     # A time limit is shared between this many stages, so that a run that is short of time still
     # ends cold. With None, stages keep their length and the limit simply cuts the run off.
     planned_stages: int | None = 100
+    samples: int = 100  # the changes of energy that a rule for the starting temperature is shown
 
 
 class Problem(ABC):
     """A state that can price a move before making it. Pass one to `anneal.run`."""
 
     energy: float  # of the current state; `reset` and `accept` keep it up to date
+    temperature = math.inf  # of the current stage, for moves that depend on it
     schedule = Schedule()
 
     @abstractmethod

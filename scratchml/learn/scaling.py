@@ -1,0 +1,39 @@
+"""Putting columns on the scale that a network learns well from."""
+
+import numpy as np
+
+from ..arrays import Array
+
+
+def standardize(X: Array) -> tuple[Array, Array, Array]:
+    """Return Z = (X - center) * gain, center and gain. A constant column gets a gain of 0."""
+    Z = X - X[0]  # exactly 0 in a constant column, which a rounded mean would not leave
+    shift = np.ones(len(Z), Z.dtype) @ Z / len(Z)
+    Z -= shift
+    spread = np.sqrt(np.einsum("ij,ij->j", Z, Z, dtype=np.float64) / len(Z))
+    if not np.isfinite(spread).all():
+        raise ValueError(
+            "Some values are too large to square. Rescale them, or remove the outliers."
+        )
+    gain = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
+    Z *= gain.astype(Z.dtype)
+    return Z, X[0].astype(np.float64) + shift, gain
+
+
+def whitener(Z: Array) -> Array:
+    """For standardized Z (..., n, m), the matrix M by which M @ Z has uncorrelated rows of variance 1.
+
+    Neighbouring wavelengths are nearly equal, and what they tell lies in their small differences.
+    M magnifies those. Differences that are only rounding, as between repeated columns, it drops.
+    """
+    Z = Z.astype(np.float64, copy=False)
+    variances, axes = np.linalg.eigh(Z @ Z.mT / Z.shape[-1])
+    gains = (variances > 1e-9) / np.sqrt(np.maximum(variances, 1e-9))
+    return (axes * gains[..., None, :]) @ axes.mT
+
+
+def principal_axes(Z: Array) -> tuple[Array, Array]:
+    """For centred Z (m, n), the directions (r, n) along which it varies, and its spread on each."""
+    _, lengths, axes = np.linalg.svd(Z.astype(np.float64, copy=False), full_matrices=False)
+    kept = lengths > 1e-4 * lengths[0]
+    return axes[kept], lengths[kept] / np.sqrt(len(Z))

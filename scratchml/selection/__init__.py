@@ -1,0 +1,6 @@
+"""Feature selection: the annealer chooses the columns, and the network says how good they are."""
+
+from .assessing import Assessment, assess_selection
+from .selecting import Selection, select_features
+
+__all__ = ["Assessment", "Selection", "assess_selection", "select_features"]

@@ -1,0 +1,109 @@
+"""The choice of columns as an annealing problem."""
+
+import math
+
+import numpy as np
+
+from .. import anneal
+from .scoring import Price, Scorer, Subset
+
+STAGES = 20
+T0P, COOL, EVALS = 0.1, 30, 80
+
+
+class SubsetProblem(anneal.Problem):
+    """Subsets of `smallest` to `largest` of the n columns, which all hold the `required` ones."""
+
+    def __init__(
+        self, scorer: Scorer, n: int, smallest: int, largest: int, required: Subset, ordered: bool
+    ) -> None:
+        self.scorer, self.n, self.required, self.ordered = scorer, n, required, ordered
+        self.smallest, self.largest = smallest, largest
+        self.seen: dict[Subset, Price] = {}
+        self.hottest = 0.0
+        self.column_cost: float | None = None if smallest < largest else 0.0
+
+        free, sizes = n - len(required), range(smallest, largest + 1)
+        possible = sum(math.comb(free, size - len(required)) for size in sizes)
+        steps = min(int(np.clip(EVALS * largest, 300, 1500)), 2 * possible)
+        self.schedule = anneal.Schedule(
+            start_temperature=anneal.calibrated(T0P),
+            cooling=anneal.geometric(COOL ** (-1 / STAGES)),
+            stage_length=math.ceil(steps / STAGES),
+            stop=anneal.max_stages(STAGES),
+            planned_stages=STAGES,
+            samples=16,
+        )
+
+    def energy_of(self, subset: Subset) -> float:
+        """Where the size is free, each column has to earn its place."""
+        price = self.seen[subset]
+        if self.column_cost is None and price.energy < math.inf:
+            self.column_cost = price.doubt / 2
+        return price.energy + (self.column_cost or 0.0) * len(subset)
+
+    def reset(self, rng: np.random.Generator) -> None:
+        others = rng.permutation(np.setdiff1d(np.arange(self.n), self.required))
+        size = (self.smallest + self.largest + 1) // 2
+        self.subset = tuple(sorted([*self.required, *others[: size - len(self.required)].tolist()]))
+        self._price([self.subset])
+        self.energy = self.energy_of(self.subset)
+        self.waiting: list[Subset] = []
+
+    def propose(self, rng: np.random.Generator) -> float:
+        # Candidates are priced a batch at a time, so some are neighbours of a subset just left.
+        if not self.waiting:
+            for _ in range(self.scorer.batch):
+                self.waiting.append(self._fresh_neighbour(rng))
+            self._price(self.waiting)
+        self.candidate = self.waiting.pop()
+        energy = self.energy_of(self.candidate)
+        return energy - self.energy if energy != self.energy else 0.0
+
+    def accept(self) -> None:
+        self.subset, self.energy = self.candidate, self.energy_of(self.candidate)
+
+    def snapshot(self) -> Subset:
+        return self.subset
+
+    def _price(self, subsets: list[Subset]) -> None:
+        self.seen.update(zip(subsets, self.scorer.prices(subsets), strict=True))
+
+    def _fresh_neighbour(self, rng: np.random.Generator) -> Subset:
+        """Prefer a subset not yet seen, and look further afield when the near ones all have been."""
+        heat = 1.0
+        if self.temperature < math.inf:
+            self.hottest = max(self.hottest, self.temperature)
+            heat = self.temperature / self.hottest if self.hottest else 0.0
+        for attempt in range(12):
+            subset = self._neighbour(1 + rng.binomial(2, 0.4 * heat) + attempt // 6, rng)
+            if subset in self.waiting:
+                continue
+            if subset not in self.seen or self.energy_of(subset) < self.energy:
+                break
+        return subset
+
+    def _neighbour(self, changes: int, rng: np.random.Generator) -> Subset:
+        """Swap this many columns or, where the size is free, add or drop them."""
+        price, columns = self.seen[self.subset], set(self.subset)
+
+        def pick(options: list[int]) -> int:
+            return options[int(rng.random() * len(options))]
+
+        for _ in range(changes):
+            kind, guided, source = rng.random(3)
+            free = sorted(columns.difference(self.required))
+            leaving = entering = None
+            if free and not (kind < 0.2 and len(columns) < self.largest):
+                leaving = price.weakest if price.weakest in free and guided < 0.35 else pick(free)
+            if len(columns) < self.n and not (kind > 0.75 and len(columns) > self.smallest):
+                if source < 0.3 and price.hints:
+                    entering = price.hints[int(rng.random() ** 2 * len(price.hints))]
+                elif source > 0.5 and self.ordered and leaving is not None:  # the next wavelengths
+                    entering = leaving + pick([-1, 1]) * int(rng.geometric(0.35))
+                while entering is None or entering in columns or not 0 <= entering < self.n:
+                    entering = int(rng.random() * self.n)
+            changed = (columns - {leaving}) | ({entering} - {None})
+            if self.smallest <= len(changed) <= self.largest:
+                columns = changed  # type: ignore[assignment]
+        return tuple(sorted(columns))

@@ -1,0 +1,104 @@
+"""Running independent searches, here or through joblib, under one time limit and one bar."""
+
+import itertools
+import math
+import time
+import warnings
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import anneal
+from ..anneal.clock import progress_bar
+from ..arrays import positive_number
+from .problem import STAGES, SubsetProblem
+from .scoring import Price, Subset
+
+
+class Search(NamedTuple):
+    problem: SubsetProblem
+    seed: np.random.SeedSequence
+
+
+class Outcome(NamedTuple):
+    result: anneal.Result
+    best_by_stage: list[Subset]
+    prices: dict[Subset, Price]  # of every subset that the search saw
+
+
+def run_searches(
+    searches: list[Search],
+    n_jobs: int | None,
+    time_limit: float | None,
+    progress: bool | None,
+    options: dict[str, Any],
+    essential: int = 1,
+) -> list[Outcome | None]:
+    """Return the outcomes in order. Ctrl-C raises `Interrupted`, with those that there are.
+
+    Once time is up, searches that have not started give None, but for the first `essential`.
+    """
+    import joblib
+
+    workers = min(joblib.effective_n_jobs(n_jobs), len(searches))
+    limit = math.inf if time_limit is None else positive_number("time_limit", time_limit)
+    end, outcomes = time.time() + limit, []
+
+    def arguments(i: int) -> tuple[Any, ...]:
+        rounds_left = math.ceil((len(searches) - i) / workers)
+        return searches[i], end, rounds_left, i < essential, options
+
+    with progress_bar(progress, STAGES * len(searches), "stages") as bar, warnings.catch_warnings():
+        warnings.filterwarnings(
+            "ignore", r"\d+ tasks"
+        )  # joblib's remark on those that Ctrl-C cancels
+        rest: Any = (_search(*arguments(i), bar.update) for i in range(1, len(searches)))
+        try:
+            # The first search runs in this process even so, for Ctrl-C to find a state to keep.
+            if workers > 1:
+                tasks = (joblib.delayed(_search)(*arguments(i)) for i in range(1, len(searches)))
+                rest = joblib.Parallel(n_jobs, return_as="generator", pre_dispatch="all")(tasks)
+            for i, outcome in enumerate(
+                itertools.chain([_search(*arguments(0), bar.update)], rest)
+            ):
+                bar.update(STAGES * (i + 1) - bar.n)
+                outcomes.append(outcome)
+                if outcome and outcome.result.reason == "interrupted":
+                    raise KeyboardInterrupt
+        except KeyboardInterrupt:
+            if not outcomes:
+                raise
+            raise anneal.Interrupted(outcomes) from None
+        finally:
+            rest.close()
+    return outcomes
+
+
+def _search(
+    search: Search,
+    end: float,
+    rounds_left: int,
+    essential: bool,
+    options: dict[str, Any],
+    tick: Callable[[], Any] = lambda: None,
+) -> Outcome | None:
+    """`end` is on the wall clock, which other processes and machines share."""
+    seconds = (end - time.time()) / rounds_left
+    if seconds <= 0 and not essential:
+        return None
+    best_by_stage, users_callback = [], options.get("callback")
+
+    def callback(result: anneal.Result) -> bool | None:
+        best_by_stage.append(result.x)
+        tick()
+        return users_callback and users_callback(result)
+
+    limit = None if seconds == math.inf else max(seconds, 1e-9)
+    try:
+        result = anneal.run(
+            search.problem, search.seed, limit, progress=False, **options | {"callback": callback}
+        )
+    except anneal.Interrupted as interrupt:
+        result = interrupt.result
+    return Outcome(result, best_by_stage, search.problem.seen)
