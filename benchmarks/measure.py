@@ -65,7 +65,7 @@ def once(function):
 
 
 def race(*functions, repeats=5):
-    """Call the functions in turn, and give each one's median. Quick ones are repeated for longer."""
+    """Call the functions in turn, and give each one's median. Quick ones get more calls."""
     runs = [once(function) for function in functions]
     if repeats > 1:
         times = [[] for _ in functions]

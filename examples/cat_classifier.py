@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+import scratchml
 from scratchml import datasets, io, logistic, nn, plots
 
 
@@ -15,6 +16,7 @@ def parse_arguments():
     parser.add_argument("--data", metavar="DIR", help="the folder with the course's two .h5 files")
     parser.add_argument("--download", action="store_true", help="fetch the course's photos")
     parser.add_argument("--image", metavar="PHOTO", nargs="+", default=[], help="your own photos")
+    parser.add_argument("--select", metavar="K", type=int, help="also choose K pixels by annealing")
     parser.add_argument("--out", metavar="DIR", type=Path, default="output", help="for the plots")
     return parser.parse_args()
 
@@ -67,6 +69,13 @@ def main(args):
         report(f"Always '{name_of(1 - majority)}' (the test majority)", 1 - majority, 1 - majority)
     report("Logistic regression", d["Y_prediction_train"], d["Y_prediction_test"])
     report("Network, 7 ReLU units", nn.predict(network, X), nn.predict(network, X_test))
+    if args.select is not None:  # the practical level takes one example per row
+        found = scratchml.select_features(X.T, Y.ravel(), args.select, task="classification")
+        report(
+            f"Network on {args.select} chosen pixels", found.predict(X.T), found.predict(X_test.T)
+        )
+        title = f"{note}\nThe chosen pixels, each in the colour of its channel"
+        plots.chosen_pixels(train_x[Y[0] == 1], found.features, args.out / "cat_pixels.png", title)
 
     for path, photo in zip(args.image, own_photos, strict=True):
         x = as_columns([photo])

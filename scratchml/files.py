@@ -30,14 +30,18 @@ def check_bytes(size: int) -> None:
         raise ValueError(f"It holds {size:,} bytes. The limit is {MAX_BYTES:,}.")
 
 
+def missing_extra(package: str, extra: str, purpose: str) -> ImportError:
+    return ImportError(
+        f"{purpose} needs {package}, from scratchml's '{extra}' extra. "
+        f"In the clone, run: pip install '.[{extra}]'"
+    )
+
+
 def import_extra(module: str, extra: str, purpose: str) -> Any:
     try:
         return importlib.import_module(module)
     except ImportError:
-        raise ImportError(
-            f"{purpose} needs {module}, from scratchml's '{extra}' extra. "
-            f"In the clone, run: pip install '.[{extra}]'"
-        ) from None
+        raise missing_extra(module, extra, purpose) from None
 
 
 @contextmanager
@@ -49,14 +53,22 @@ def naming(path: PathLike) -> Iterator[None]:
         raise ValueError(f"{path}: {error}") from None
 
 
-@contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
-    """Give a new file to write, which takes the place of `path` only once it is complete."""
+def check_writable(path: PathLike) -> Path:
+    """Return the file that a write to `path` would replace, or say why there can be none."""
     path = Path(path).resolve()
     if not path.parent.is_dir():
         raise FileNotFoundError(f"Cannot write {path.name}: there is no folder {path.parent}.")
     if path.exists() and not path.is_file():
         raise OSError(f"Cannot write {path}: it exists, and is not an ordinary file.")
+    if not os.access(path.parent, os.W_OK) or path.exists() and not os.access(path, os.W_OK):
+        raise PermissionError(f"Cannot write {path}: it or its folder is read-only.")
+    return path
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Give a new file to write, which takes the place of `path` only once it is complete."""
+    path = check_writable(path)
     draft = path.with_name(f".{secrets.token_hex(8)}{path.suffix}")
     try:
         yield draft

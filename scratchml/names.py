@@ -17,7 +17,7 @@ def plain(name: Any) -> str:
         return text
 
 
-def find_columns(wanted: Iterable[Any], names: Sequence[str]) -> list[int]:
+def find_columns(wanted: Iterable[Any], names: Sequence[str], what: str = "column") -> list[int]:
     """The positions of columns given by name, or by a position counted from 0."""
     exact, similar = defaultdict(list), defaultdict(list)
     for j, name in enumerate(names):
@@ -34,11 +34,11 @@ def find_columns(wanted: Iterable[Any], names: Sequence[str]) -> list[int]:
             return int(column) % len(names)
         matches = exact.get(str(column)) or similar.get(plain(column), [])
         if len(matches) > 1:
-            raise ValueError(f"{len(matches)} columns are named {column!r}. Rename all but one.")
+            raise ValueError(f"More than one {what} is named {column!r}. Rename all but one.")
         if not matches:
             closest = difflib.get_close_matches(plain(column), list(similar), n=3, cutoff=0)
             nearest = ", ".join(repr(names[similar[name][0]]) for name in closest)
-            raise ValueError(f"There is no column named {column!r}. The nearest are {nearest}.")
+            raise ValueError(f"There is no {what} named {column!r}. The nearest are {nearest}.")
         return matches[0]
 
     return [find(column) for column in wanted]

@@ -14,10 +14,12 @@ def test_cat_classifier_on_the_standin(python, tmp_path):
         pytest.skip("the course's photos are in data/")
     Image.new("P", (300, 20)).save(tmp_path / "mine.png")
     script = EXAMPLES / "cat_classifier.py"
-    printed = python(script, "--image", "mine.png", XDG_CACHE_HOME=str(tmp_path)).stdout
+    printed = python(
+        script, "--image", "mine.png", "--select", 2, XDG_CACHE_HOME=str(tmp_path)
+    ).stdout
     assert re.match("STAND-IN.*--download", printed)
     assert re.search(r"mine.png\n.*probability of [01]\.\d{3}", printed)
-    assert len(list(tmp_path.glob("output/cat_*.png"))) == 2
+    assert len(list(tmp_path.glob("output/cat_*.png"))) == 3
 
 
 def test_cat_classifier_on_the_real_photos(python, shared):
@@ -40,6 +42,12 @@ def test_planar_classifier(python):
 def test_city_tour(python, tmp_path):
     assert "15,691.1 km" in python(EXAMPLES / "city_tour.py").stdout
     assert len(list(tmp_path.glob("output/city_*.png"))) == 2
+
+
+def test_select_wavelengths(python, tmp_path):
+    printed = python(EXAMPLES / "select_wavelengths.py").stdout
+    assert float(re.search(r"5 wavelengths +([\d.]+)", printed)[1]) < 1.0
+    assert len(list(tmp_path.glob("output/wavelengths_*.png"))) == 3
 
 
 def test_importing_the_network_loads_numpy_alone(python):

@@ -42,7 +42,7 @@ def read_workbook(path: Path, sheet: str | None) -> list[list[Any]]:
         }
     tables = [n for n, rows in sheets.items() if sum(float in map(type, r) for r in rows[:200]) > 1]
     if len(tables) > 1 or not sheets:
-        raise ValueError(f"Say which sheet to read. It has {', '.join(map(repr, names))}.")
+        raise ValueError(f"Set sheet= to the one to read. It has {', '.join(map(repr, names))}.")
     rows = sheets[tables[0]] if tables else max(sheets.values(), key=len)
     return [
         [int(c) if type(c) is float and c % 1 == 0 and abs(c) < 1e15 else c for c in row]

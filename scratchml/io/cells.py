@@ -31,7 +31,7 @@ def read_text(path: Path, encoding: str | None) -> tuple[str, str]:
             raise ValueError(f"It cannot be read as {encoding} ({error}).") from None
     match = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
     if match is None or "\0" in str(match):
-        raise ValueError("It is not text in UTF-8, UTF-16, GBK or Windows-1252. Name its encoding.")
+        raise ValueError("It is not text in UTF-8, UTF-16, GBK or Windows-1252. Set encoding=.")
     return str(match), match.encoding
 
 

@@ -74,7 +74,7 @@ def _from_sheet(sheet: Sheet, coordinates: str | None) -> Cities:
         )
         raise ValueError(
             f"{has}, so it does not say what its coordinates are. Head them longitude and "
-            "latitude, or x and y, or set coordinates to lonlat, latlon or xy."
+            "latitude, or x and y, or set coordinates= to lonlat, latlon or xy."
         )
     if len(columns) != 2:
         raise ValueError(f"It has {len(columns)} columns that could be coordinates, instead of 2.")

@@ -32,7 +32,7 @@ def fit(
     activation: str | None = None,
     solver: str = "auto",
     lambd: float | None = None,
-    networks: int = 1,
+    networks: int | None = None,
     max_iterations: int | None = None,
     early_stopping: bool | None = None,
     validation_fraction: float = 0.1,
@@ -54,7 +54,7 @@ def fit(
     lambd           the strength of the L2 penalty
     networks        how many to train and average
     early_stopping  hold out `validation_fraction` of the rows, stop after `patience` iterations
-                    without progress on them, and keep the best weights; by default with mini-batches
+                    without progress on them, and keep the best weights; on for mini-batches
     groups          a label for each row; the rows of a group are held out together
     """
     X, names = as_rows(X, feature_names)
@@ -73,7 +73,11 @@ def fit(
         Y, y_center, y_gain = standardize(Y)
     basis = _basis(Z, compress=target.classes is None and solver in ("auto", "lm"))
     Z = Z if basis is None else Z @ basis.T
-    solver, hidden = _plan(solver, hidden, target, *Z.shape, Y.shape[1])
+    if networks is None and hidden is not None:
+        networks = 1
+    solver, hidden = _plan(solver, hidden, target, len(Z), Z.shape[1], Y.shape[1])
+    if networks is None:  # on a small table a small network is cheap, and depends on its luck
+        networks = 3 if solver == "lm" and Y.size * (hidden * Z.shape[1]) ** 2 < 3e6 else 1
     dtype = np.float64 if solver == "lm" else np.float32
     Z, Y = Z.astype(dtype, copy=False).T, Y.T.astype(dtype, order="C")
 
@@ -131,7 +135,7 @@ def _plan(
 ) -> tuple[str, int]:
     """Levenberg–Marquardt fits quantities best, but its steps cost the square of the weights."""
     affordable = min(300, (4e8 / (m * n_y)) ** 0.5) // (n_x + 1 + n_y)  # hidden units
-    units = int(np.clip(min(affordable, max(8, m // 60) + 2 * (n_y - 1)), 2, 32))
+    units = int(np.clip(min(affordable, max(4, min(m // 40, 8), m // 60) + 2 * (n_y - 1)), 2, 32))
     if solver == "auto":
         weights = (units if hidden is None else hidden or n_y) * (n_x + 1 + n_y)
         small = weights <= 600 and m * n_y * weights**2 <= 1e9

@@ -71,11 +71,11 @@ class Target:
             return "linear"
         return "sigmoid" if len(self.classes) == 2 else "softmax"
 
-    def best_guess(self) -> Any:
-        """The mean or the most common class: the best prediction that ignores X."""
+    def best_guess(self, rows: Array) -> Any:
+        """The mean or the most common class of these rows: the best prediction that ignores X."""
         if self.classes is None or self.codes is None:
-            return self.values.mean(axis=0)
-        return self.classes[np.bincount(self.codes).argmax()]
+            return self.values[rows].mean(axis=0)
+        return self.classes[np.bincount(self.codes[rows]).argmax()]
 
     def matrix(self) -> Array:
         """The network's Y, but with one example per row and not yet scaled."""
@@ -110,7 +110,7 @@ def as_target(y: Any, task: str | None, m: int) -> Target:
     if len(classes) > MAX_CLASSES:
         raise ValueError(
             f"y has {len(classes):,} classes, and the limit is {MAX_CLASSES:,}. "
-            "If it is a quantity, set task to regression."
+            "If it is a quantity, set task='regression'."
         )
     return Target(values.ravel(), classes, codes, names)
 

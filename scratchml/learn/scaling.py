@@ -21,7 +21,7 @@ def standardize(X: Array) -> tuple[Array, Array, Array]:
 
 
 def whitener(Z: Array) -> Array:
-    """For standardized Z (..., n, m), the matrix M by which M @ Z has uncorrelated rows of variance 1.
+    """For standardized Z (..., n, m), the M that gives M @ Z uncorrelated rows of variance 1.
 
     Neighbouring wavelengths are nearly equal, and what they tell lies in their small differences.
     M magnifies those. Differences that are only rounding, as between repeated columns, it drops.

@@ -80,7 +80,7 @@ def quasi_newton(start: nn.Parameters, X: Array, Y: Array, lambd: float) -> Step
         grads, cost = nn.propagate(start | unflatten(x, free), X, Y, lambd)
         return flatten({name: grads["d" + name] for name in free}), float(cost)
 
-    for x, _ in lbfgs(propagate, flatten(free)):
+    for x in lbfgs(propagate, flatten(free)):
         yield start | unflatten(x, free)
 
 
@@ -108,7 +108,7 @@ def marquardt(start: nn.Parameters, X: Array, Y: Array, lambd: float | None) -> 
     solver, unpack = least_squares(start, X, Y, lambd or 0.0)
     # Weights share a penalty if they leave the same input, are biases, or lead to the output.
     n_x = len(X)
-    kinds = {"W1": np.arange(n_x), "b1": n_x, "W2": n_x + 1, "b2": n_x}
+    kinds: Arrays = {"W1": np.arange(n_x), "b1": n_x, "W2": n_x + 1, "b2": n_x}
     family = flatten({k: np.broadcast_to(kinds[k], M.shape) for k, M in _free(start).items()})
     if lambd is None:
         solver.penalty = np.full(len(family), 0.2)

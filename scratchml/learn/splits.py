@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, whole_number
 from .inputs import as_labels
 
 
@@ -39,19 +39,39 @@ def join_identical_rows(X: Array, groups: Array) -> Array:
 def assign_folds(
     groups: Array, codes: Array | None, n_folds: int, rng: np.random.Generator
 ) -> Array:
-    """Each row's fold. Groups are dealt out like cards, class by class and largest first."""
+    """Each row's fold. Groups are dealt out like cards, so every class is spread evenly."""
+    places = _shuffle(groups, codes, rng)
+    if places.max() + 1 < whole_number("folds", n_folds, least=2) or len(groups) < 2 * n_folds:
+        raise ValueError(
+            f"There are too few rows for {n_folds} folds: {len(groups)} samples, in "
+            f"{places.max() + 1} groups or distinct rows. Each fold needs two rows and a group."
+        )
+    return places % n_folds
+
+
+def _shuffle(groups: Array, codes: Array | None, rng: np.random.Generator) -> Array:
+    """Each row's group's place in a random order that goes class by class, and largest first."""
     _, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     stratum = np.zeros(len(sizes), int)
     if codes is not None:  # a group of mixed classes counts for its rarest
         rarity = np.argsort(np.argsort(-np.bincount(codes), kind="stable"))
         np.maximum.at(stratum, group_of, rarity[codes])
     order = np.lexsort((rng.permutation(len(sizes)), -sizes, stratum))
-    return (np.argsort(order) % n_folds)[group_of]
+    return np.argsort(order)[group_of]
+
+
+def search_folds(
+    groups: Array, codes: Array | None, count: int | None, rng: np.random.Generator
+) -> Array:
+    """Folds for scoring subsets. By default a small table gets five, for a steadier score."""
+    if count is None:
+        count = 5 if 20 <= len(groups) <= 500 and len(np.unique(groups)) >= 5 else 3
+    return assign_folds(groups, codes, count, rng)
 
 
 def hold_out(groups: Array, codes: Array | None, share: float, rng: np.random.Generator) -> Array:
     """Mark about this share of the rows for validation, but never all the rows of a class."""
-    held = assign_folds(groups, codes, 1000, rng) * share % 1 >= 1 - share - 1e-9
+    held = np.diff(np.floor(share * np.arange(len(groups) + 1)))[_shuffle(groups, codes, rng)] > 0
     if codes is not None:
         held &= ~np.isin(groups, groups[~np.isin(codes, codes[~held])])
     return held

@@ -54,7 +54,7 @@ class Trainer:
             self.early_stopping = self.solver in RULES and len(np.unique(self.groups)) >= 50
 
     def train(self, start: nn.Parameters, X: Array, Y: Array) -> tuple[nn.Parameters, History]:
-        lambd, iterations = self.lambd, 50 if self.solver == "lm" else 200
+        lambd, iterations = self.lambd, 40 if self.solver == "lm" else 200
         if lambd is None and self.solver == "lbfgs":
             lambd, start = self._choose_penalty(start, X, Y)
             iterations = 30 if start.output != "linear" else 100

@@ -10,8 +10,8 @@ from ..arrays import Array
 
 def lbfgs(
     propagate: Callable[[Array], tuple[Array, float]], x: Array, memory: int = 8
-) -> Iterator[tuple[Array, float]]:
-    """Yield each new point and its cost, until no step helps. `propagate` gives (gradient, cost)."""
+) -> Iterator[Array]:
+    """Yield each new point, until no step helps. `propagate` gives a gradient and a cost."""
     g, cost = propagate(x)
     past: deque[tuple[Array, Array, float]] = deque(maxlen=memory)
     while True:
@@ -28,7 +28,7 @@ def lbfgs(
         if (sy := float(s @ y)) > 1e-8 * float(y @ y) > 0:  # the cost curves upwards along s
             past.append((s, y, sy))
         x, g, cost = new_x, new_g, new_cost
-        yield x, cost
+        yield x
 
 
 def _inverse_curvature(g: Array, past: deque[tuple[Array, Array, float]]) -> Array:

@@ -5,5 +5,16 @@ None of them opens a window or touches pyplot's state, so they work with no disp
 
 from .annealing import annealing_history, route
 from .networks import decision_boundaries, learning_curves, photo_grid
+from .selection import chosen_columns, chosen_pixels, confusion, predicted_against_measured
 
-__all__ = ["annealing_history", "decision_boundaries", "learning_curves", "photo_grid", "route"]
+__all__ = [
+    "annealing_history",
+    "chosen_columns",
+    "chosen_pixels",
+    "confusion",
+    "decision_boundaries",
+    "learning_curves",
+    "photo_grid",
+    "predicted_against_measured",
+    "route",
+]

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from .. import anneal
-from ..arrays import Array, whole_number
+from ..arrays import Array
 from ..learn.inputs import as_rows, as_target
-from ..learn.scores import score
-from ..learn.splits import assign_folds, group_numbers, join_identical_rows
+from ..learn.validation import CrossValidation
 from .searching import Outcome, run_searches
-from .selecting import Plan, Selection, check_folds
+from .selecting import Plan, Selection
 
 
 @dataclass(eq=False)
@@ -34,9 +33,7 @@ class Assessment:
             f"always the {guess}": self.baseline_score,
         }
         return "\n".join(
-            [
-                f"{self.metric} on held-out rows, with the search repeated in {len(self.subsets)} folds:"
-            ]
+            [f"{self.metric} on held-out rows, over {len(self.subsets)} new searches:"]
             + [f"  {name:20}{value:7.3f}" for name, value in rows.items()]
             + [f"Overlap between the folds' choices: {self.stability:.0%}"]
         )
@@ -62,14 +59,8 @@ def assess_selection(
     """
     X, names = as_rows(X, options.pop("feature_names", None))
     target = as_target(y, task, len(X))
-    groups = join_identical_rows(X, group_numbers(groups, len(X)))
-    check_folds(groups, whole_number("outer_folds", outer_folds, least=2))
-    folds = assign_folds(groups, target.codes, outer_folds, np.random.default_rng(seed))
-    held_out = [folds == f for f in range(outer_folds)]
-    if target.codes is not None and any(np.ptp(target.codes[~held]) == 0 for held in held_out):
-        raise ValueError(
-            "One of two classes has a single row or group, so it cannot be both learnt and tested."
-        )
+    outer = CrossValidation(X, target, groups, outer_folds, seed)
+    groups, held_out = outer.groups, outer.held_out
     plans = [
         Plan(
             X[~held],
@@ -99,18 +90,14 @@ def assess_selection(
     except anneal.Interrupted as interrupt:
         raise anneal.Interrupted(conclude(interrupt.result)) from None
 
-    selected, everything, guessed = (np.empty_like(target.values) for _ in range(3))
-    for held, plan, selection in zip(held_out, plans, found, strict=True):
-        selected[held] = selection.predict(X[held])
-        everything[held] = plan.fit(plan.X).predict(X[held])
-        guessed[held] = plan.target.best_guess()
+    selected = outer.pool(s.predict(X[held]) for s, held in zip(found, held_out, strict=True))
     subsets = [selection.features for selection in found]
     pairs = itertools.combinations(map(set, subsets), 2)
     return Assessment(
-        metric="R²" if target.classes is None else "accuracy",
-        score=score(target.task, target.values, selected),
-        all_columns_score=score(target.task, target.values, everything),
-        baseline_score=score(target.task, target.values, guessed),
+        metric=outer.metric,
+        score=outer.score(selected),
+        all_columns_score=outer.fit_score(plans[0].hidden),
+        baseline_score=outer.baseline_score(),
         stability=float(np.mean([len(a & b) / len(a | b) for a, b in pairs])),
         subsets=subsets,
         frequency=np.bincount(np.concatenate(subsets), minlength=X.shape[1]) / outer_folds,

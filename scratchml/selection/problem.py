@@ -8,7 +8,6 @@ from .. import anneal
 from .scoring import Price, Scorer, Subset
 
 STAGES = 20
-T0P, COOL, EVALS = 0.1, 30, 80
 
 
 class SubsetProblem(anneal.Problem):
@@ -25,10 +24,10 @@ class SubsetProblem(anneal.Problem):
 
         free, sizes = n - len(required), range(smallest, largest + 1)
         possible = sum(math.comb(free, size - len(required)) for size in sizes)
-        steps = min(int(np.clip(EVALS * largest, 300, 1500)), 2 * possible)
+        steps = min(int(np.clip(80 * largest, 300, 1500)), 2 * possible)
         self.schedule = anneal.Schedule(
-            start_temperature=anneal.calibrated(T0P),
-            cooling=anneal.geometric(COOL ** (-1 / STAGES)),
+            start_temperature=anneal.calibrated(acceptance=0.1),
+            cooling=anneal.geometric((1 / 30) ** (1 / STAGES)),
             stage_length=math.ceil(steps / STAGES),
             stop=anneal.max_stages(STAGES),
             planned_stages=STAGES,
@@ -70,7 +69,7 @@ class SubsetProblem(anneal.Problem):
         self.seen.update(zip(subsets, self.scorer.prices(subsets), strict=True))
 
     def _fresh_neighbour(self, rng: np.random.Generator) -> Subset:
-        """Prefer a subset not yet seen, and look further afield when the near ones all have been."""
+        """Prefer a subset not yet seen, and look further when the near ones all have been."""
         heat = 1.0
         if self.temperature < math.inf:
             self.hottest = max(self.hottest, self.temperature)

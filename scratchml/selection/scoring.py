@@ -19,7 +19,6 @@ from ..optim.rules import adam
 
 Subset = tuple[int, ...]
 LM_STEPS, ADAM_STEPS, HINTS = 12, 50, 8
-PEN = 1.0
 
 
 class Price(NamedTuple):
@@ -148,7 +147,7 @@ class NetworkScorer(Scorer):
         solver, unpack = least_squares(stack, X, self.Y, 1.0)
         is_weight = solver.penalty
         for _ in range(LM_STEPS):  # the noisier the fit, the more the weights are held back
-            solver.penalty = PEN * is_weight * np.mean(solver.r**2, axis=-1, keepdims=True)
+            solver.penalty = is_weight * np.mean(solver.r**2, axis=-1, keepdims=True)
             solver.step()
         return unpack(solver.x)
 
@@ -162,7 +161,7 @@ class NetworkScorer(Scorer):
 
     @cached_property
     def shapes(self) -> tuple[Array, Array]:
-        """Each column and its centred square on the validation rows, (columns, rows), of length 1."""
+        """Each column and its square on the validation rows, standardized: (columns, rows)."""
         x = np.clip(self.columns[1][:-1], -3, 3).reshape(self.X.shape[1], -1)
         return standardize(x.T)[0].T, standardize((x * x).T)[0].T
 

@@ -53,14 +53,14 @@ def run_searches(
         warnings.filterwarnings(
             "ignore", r"\d+ tasks"
         )  # joblib's remark on those that Ctrl-C cancels
-        rest: Any = (_search(*arguments(i), bar.update) for i in range(1, len(searches)))
+        rest: Any = (_search(*arguments(i), tick=bar.update) for i in range(1, len(searches)))
         try:
             # The first search runs in this process even so, for Ctrl-C to find a state to keep.
             if workers > 1:
                 tasks = (joblib.delayed(_search)(*arguments(i)) for i in range(1, len(searches)))
                 rest = joblib.Parallel(n_jobs, return_as="generator", pre_dispatch="all")(tasks)
             for i, outcome in enumerate(
-                itertools.chain([_search(*arguments(0), bar.update)], rest)
+                itertools.chain([_search(*arguments(0), tick=bar.update)], rest)
             ):
                 bar.update(STAGES * (i + 1) - bar.n)
                 outcomes.append(outcome)
@@ -81,6 +81,7 @@ def _search(
     rounds_left: int,
     essential: bool,
     options: dict[str, Any],
+    *,
     tick: Callable[[], Any] = lambda: None,
 ) -> Outcome | None:
     """`end` is on the wall clock, which other processes and machines share."""
@@ -95,10 +96,9 @@ def _search(
         return users_callback and users_callback(result)
 
     limit = None if seconds == math.inf else max(seconds, 1e-9)
+    options = options | {"callback": callback, "progress": False}
     try:
-        result = anneal.run(
-            search.problem, search.seed, limit, progress=False, **options | {"callback": callback}
-        )
+        result = anneal.run(search.problem, search.seed, limit, **options)
     except anneal.Interrupted as interrupt:
         result = interrupt.result
     return Outcome(result, best_by_stage, search.problem.seen)

@@ -12,7 +12,7 @@ from ..arrays import Array, whole_number
 from ..learn import Model, fit
 from ..learn.inputs import as_rows, as_target, column_names
 from ..learn.scaling import standardize
-from ..learn.splits import assign_folds, group_numbers, join_identical_rows
+from ..learn.splits import group_numbers, join_identical_rows, search_folds
 from ..names import find_columns, listed
 from .problem import SubsetProblem
 from .scoring import FunctionScorer, NetworkScorer, Scorer
@@ -98,7 +98,7 @@ class Plan:
         include: Any = None,
         groups: Any = None,
         hidden: int | None = None,
-        folds: int = 3,
+        folds: int | None = None,
         score: Callable[[Array, Array], Any] | None = None,
         searches: int = 4,
         max_rows: int = 3000,
@@ -142,10 +142,10 @@ class Plan:
             for seed in seeds[2:]
         ]
 
-    def _folds(self, count: int, max_rows: int, rng: np.random.Generator) -> Array:
+    def _folds(self, count: int | None, max_rows: int, rng: np.random.Generator) -> Array:
         """Each row's fold, or -1 for a row that the search leaves out."""
-        check_folds(self.groups, whole_number("folds", count, least=2))
-        folds = assign_folds(self.groups, self.target.codes, count, rng)
+        folds = search_folds(self.groups, self.target.codes, count, rng)
+        count = folds.max() + 1
         share = whole_number("max_rows", max_rows, least=2 * count) / len(folds)
         if share < 1:  # thin every class of every fold alike, but keep some of a rare one
             cells = folds + count * (0 if self.target.codes is None else self.target.codes)
@@ -170,7 +170,15 @@ class Plan:
             (r for r in ("interrupted", "time limit") if r in reasons), finder.result.reason
         )
         names = self.names and [self.names[j] for j in chosen]
-        model = self.fit(self.X[:, chosen], networks=5, feature_names=names)
+        networks = 1 if self.hidden == 0 else int(np.clip(4000 // len(self.X), 1, 8))
+        X, target = self.X[:, chosen], self.target
+        options: dict[str, Any] = {
+            "networks": networks,
+            "groups": self.groups,
+            "feature_names": names,
+        }
+        model = fit(X, target.values, target.task, self.hidden, self.seed, **options)
+        model.target_names = target.names
         usage = np.bincount(np.concatenate(good), minlength=self.X.shape[1]) / len(good)
         return Selection(
             np.array(chosen),
@@ -180,23 +188,6 @@ class Plan:
             finder.result.history,
             finder.best_by_stage,
             reason,
-        )
-
-    def fit(self, X: Array, **options: Any) -> Model:
-        target = self.target
-        model = fit(
-            X, target.values, target.task, self.hidden, self.seed, groups=self.groups, **options
-        )
-        model.target_names = target.names
-        return model
-
-
-def check_folds(groups: Array, count: int) -> None:
-    distinct = len(np.unique(groups))
-    if distinct < count or len(groups) < 2 * count:
-        raise ValueError(
-            f"There are too few rows for {count} folds: {len(groups)} samples, in {distinct} "
-            "groups or distinct rows. Each fold needs a group of its own, and two rows."
         )
 
 

@@ -1,0 +1,109 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+from strategies import seeds
+
+from scratchml import datasets, io
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    path = tmp_path_factory.mktemp("cities") / "cities.txt"
+
+    def read(text, codec="utf-8", **options):
+        path.write_bytes(text.encode(codec))
+        return io.read_cities(path, **options)
+
+    return read
+
+
+def matrix(cities):
+    return [[cities.distance(a, b) for b in range(len(cities))] for a in range(len(cities))]
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [("City;Lat;Lng", "{0};{2};{1}"), ("Longitude (°),latitude (°),name", "{1},{2},{0}")],
+)
+def test_columns_are_found_by_header(read, header, row, codec):
+    clean = datasets.load_cities()
+    rows = [row.format(n, *p) for n, p in zip(clean.names, clean.coordinates, strict=True)]
+    cities = read("\n".join([header, *rows]), codec)
+    assert cities.names == clean.names and matrix(cities) == matrix(clean)
+
+
+def test_chinese_windows(shared):
+    cities = io.read_cities(shared("tables/cities34_gbk.csv"))
+    assert cities.names[0] == "北京" and matrix(cities) == matrix(datasets.load_cities())
+
+
+def test_plane_coordinates_and_files_without_a_header(read):
+    assert read("x y\n0 0\n3 4\n").distance(0, 1) == 5
+    assert read("name,x,y\nonly,1,2\n").names == ["only"]
+    assert read("a,0,0\nb,3,4\n", coordinates="xy").distance(0, 1) == 5
+    assert read("a,10,100\nb,20,110\n", coordinates="latlon").coordinates[0].tolist() == [100, 10]
+    with pytest.raises(ValueError, match="no header"):
+        read("a,0,0\nb,3,4\n")
+    with pytest.raises(ValueError, match="116.4.*swapped"):
+        read("city,lon,lat\nBeijing,39.9,116.4\n")
+
+
+def by_the_specification(kind, p, q):
+    d2 = (p[0] - q[0]) ** 2 + (p[1] - q[1]) ** 2
+    if kind == "EUC_2D":
+        return int(math.sqrt(d2) + 0.5)
+    if kind == "CEIL_2D":
+        return math.ceil(math.sqrt(d2))
+    if kind == "ATT":
+        r = math.sqrt(d2 / 10)
+        return int(r + 0.5) + (int(r + 0.5) < r)
+    lat1, lon1, lat2, lon2 = (3.141592 * (int(v) + 5 * (v - int(v)) / 3) / 180 for v in (*p, *q))
+    q1, q2, q3 = math.cos(lon1 - lon2), math.cos(lat1 - lat2), math.cos(lat1 + lat2)
+    return int(6378.388 * math.acos(min(1, ((1 + q1) * q2 - (1 - q1) * q3) / 2)) + 1)
+
+
+@given(seeds, st.sampled_from(["EUC_2D", "CEIL_2D", "ATT", "GEO"]), st.sampled_from([1, 100]))
+def test_tsplib_rounding(read, seed, kind, parts):
+    points = np.random.default_rng(seed).integers(-80 * parts, 80 * parts, (12, 2)) / parts
+    nodes = "".join(f" {i + 1} {x} {y}\n" for i, (x, y) in enumerate(points))
+    cities = read(f"DIMENSION: 12\nEDGE_WEIGHT_TYPE : {kind}\nNODE_COORD_SECTION\n{nodes}EOF\n")
+    expected = np.array([[by_the_specification(kind, p, q) for q in points] for p in points])
+    assert_array_equal(matrix(cities), expected * (1 - np.eye(12)))
+
+
+@pytest.mark.parametrize("side", ["UPPER", "LOWER", "UPPER_DIAG", "LOWER_DIAG", "FULL"])
+@pytest.mark.parametrize("way", ["ROW", "COL"])
+def test_tsplib_matrix_formats(read, side, way):
+    D = np.triu(np.random.default_rng(0).integers(1, 999, (5, 5)), 1)
+    D += D.T
+    cells = [(a, b) if way == "ROW" else (b, a) for a in range(5) for b in range(5)]
+    wanted = {"UPPER": [-1], "LOWER": [1], "UPPER_DIAG": [-1, 0], "LOWER_DIAG": [0, 1]}
+    numbers = " ".join(
+        str(D[i, j]) for i, j in cells if np.sign(i - j) in wanted.get(side, [-1, 0, 1])
+    )
+    layout = "FULL_MATRIX" if side == "FULL" else f"{side}_{way}"
+    head = f"DIMENSION: 5\nEDGE_WEIGHT_TYPE: EXPLICIT\nEDGE_WEIGHT_FORMAT: {layout}\n"
+    assert_array_equal(matrix(read(f"{head}EDGE_WEIGHT_SECTION\n{numbers}")), D)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (": 2", ": 1000000000", "The limit is"),
+        (": 2", ": 3", "DIMENSION needs 9"),
+        (": TSP", ": ATSP", "symmetric"),
+        ("EUC_2D", "EUC_3D", "EUC_3D"),
+        ("3 4", "3 four", "not a number"),
+        ("2 3", "1 3", "same number"),
+    ],
+)
+def test_bad_tsplib_files(read, old, new, message):
+    good = "TYPE: TSP\nDIMENSION: 2\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n1 0 0\n2 3 4\n"
+    assert read(good).distance(0, 1) == 5
+    with pytest.raises(ValueError, match=message):
+        read(good.replace(old, new))
