@@ -1,5 +1,6 @@
 """The array types, and the one way that a user's values become an array of numbers."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ def as_floats(name: str, values: Any) -> Array:
 def _all_finite(array: Array) -> bool:
     """A finite sum of squares settles it in one fast pass; only an overflow needs a second look."""
     flat = array.ravel(order="K")
-    return bool(np.isfinite(np.vdot(flat, flat)) or np.isfinite(flat).all())
+    return math.isfinite(np.vdot(flat, flat)) or bool(np.isfinite(flat).all())
 
 
 def whole_number(name: str, value: Any, least: int = 1) -> int:

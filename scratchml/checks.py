@@ -37,16 +37,20 @@ def trusted() -> Iterator[None]:
 
 def checked(function: Callable[P, R]) -> Callable[P, R]:
     signature = inspect.signature(function)
+    names = list(signature.parameters)
 
     @functools.wraps(function)
     def door(*args: Any, **kwargs: Any) -> Any:
         if _trusted.get():
             return function(*args, **kwargs)
-        call = signature.bind(*args, **kwargs)
-        _check_settings(call.arguments)
-        _check_arrays(call.arguments)
+        if kwargs or len(args) > len(names):
+            given = signature.bind(*args, **kwargs).arguments
+        else:
+            given = dict(zip(names, args, strict=False))
+        _check_settings(given)
+        _check_arrays(given)
         with trusted():
-            return function(*call.args, **call.kwargs)
+            return function(**given)  # type: ignore[call-arg]
 
     return door
 

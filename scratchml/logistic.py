@@ -40,6 +40,12 @@ def _forward(w: Array, b: float, X: Array) -> Array:
     return w.T @ X + b  # (1, m)
 
 
+def _cost(w: Array, Z: Array, Y: Array, lambd: float) -> float:
+    """The mean of -y log(a) - (1 - y) log(1 - a), plus an L2 penalty of strength `lambd`."""
+    m = Y.shape[1]
+    return binary_cross_entropy(Z, Y) + l2_penalty(w, lambd, m)
+
+
 def _backward(w: Array, Z: Array, X: Array, Y: Array, lambd: float) -> Arrays:
     """The chain rule, from the cost back to w and b."""
     m = X.shape[1]
@@ -52,10 +58,9 @@ def _backward(w: Array, Z: Array, X: Array, Y: Array, lambd: float) -> Arrays:
 
 @checked
 def propagate(w: Array, b: float, X: Array, Y: Array, lambd: float = 0.0) -> tuple[Arrays, float]:
-    """Return the gradients, dw and db, and the cost. `lambd` is the strength of the L2 penalty."""
-    m = X.shape[1]
+    """Go forward and back. Returns the gradients, dw and db, and the cost."""
     Z = _forward(w, b, X)
-    cost = binary_cross_entropy(Z, Y) + l2_penalty(w, lambd, m)
+    cost = _cost(w, Z, Y, lambd)
     grads = _backward(w, Z, X, Y, lambd)
     return grads, cost
 
@@ -81,7 +86,8 @@ def optimize(
         return _backward(params["w"], Z, X, Y, lambd)
 
     def cost(params: Arrays, X: Array, Y: Array, lambd: float) -> float:
-        return propagate(params["w"], params["b"], X, Y, lambd)[1]
+        Z = _forward(params["w"], params["b"], X)
+        return _cost(params["w"], Z, Y, lambd)
 
     params = {"w": w, "b": b}
     return train(gradient, cost, params, X, Y, lambd, num_iterations, learning_rate, print_cost)

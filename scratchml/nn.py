@@ -23,7 +23,7 @@ import numpy as np
 from .activations import ACTIVATIONS
 from .arrays import Array, Arrays
 from .checks import checked
-from .losses import OUTPUTS, Cost, l2_gradient, l2_penalty, output_error
+from .losses import OUTPUTS, Cost, binary_cross_entropy, l2_gradient, l2_penalty, output_error
 from .optim.full_batch import train
 from .optim.rules import gradient_descent
 from .parameters import Parameters
@@ -55,7 +55,7 @@ def initialize_parameters(
     """Draw random weights: units that start alike get the same gradient and stay alike for ever.
 
     The weights shrink with the number of inputs, so that Z starts near 1 in size.
-    `activation` is "sigmoid", "tanh", "relu" or "leaky_relu".
+    `activation` is "sigmoid", "tanh", "relu", "leaky_relu" or "identity".
     `output` is "sigmoid" for labels 0 and 1, "softmax" for classes or "linear" for quantities.
     """
     rng = np.random.default_rng(seed)
@@ -90,14 +90,16 @@ def compute_cost(
     A probability that has rounded to 0 or 1 no longer says how wrong it is. Its loss here is
     large but finite; `propagate` works from the logits, and gives the exact one.
     """
-    output = OUTPUTS["sigmoid" if parameters is None else parameters.output]
-    penalty = 0.0 if parameters is None else _penalty(parameters, lambd, m=Y.shape[-1])
-    return output.cost(output.logits(A2), Y) + penalty
+    if parameters is None:
+        return binary_cross_entropy(OUTPUTS["sigmoid"].logits(A2), Y)
+    return _cost(parameters, OUTPUTS[parameters.output].logits(A2), Y, lambd)
 
 
-def _penalty(parameters: Parameters, lambd: float, m: int) -> Cost:
-    """The L2 penalty, of strength `lambd`, on the weights but not the biases."""
-    return l2_penalty(parameters["W1"], lambd, m) + l2_penalty(parameters["W2"], lambd, m)
+def _cost(parameters: Parameters, Z2: Array, Y: Array, lambd: float) -> Cost:
+    """The mean loss, plus an L2 penalty of strength `lambd` on the weights but not the biases."""
+    m = Y.shape[-1]
+    loss = OUTPUTS[parameters.output].cost(Z2, Y)
+    return loss + l2_penalty(parameters["W1"], lambd, m) + l2_penalty(parameters["W2"], lambd, m)
 
 
 @checked
@@ -130,8 +132,7 @@ def propagate(
 ) -> tuple[Arrays, Cost]:
     """Go forward and back. Returns the gradients and the cost."""
     _, cache = forward_propagation(X, parameters)
-    loss = OUTPUTS[parameters.output].cost(cache["Z2"], Y)
-    cost = loss + _penalty(parameters, lambd, m=X.shape[-1])
+    cost = _cost(parameters, cache["Z2"], Y, lambd)
     grads = backward_propagation(parameters, cache, X, Y, lambd)
     return grads, cost
 
@@ -159,7 +160,8 @@ def optimize(
     """
 
     def cost(parameters: Parameters, X: Array, Y: Array, lambd: float) -> float:
-        return propagate(parameters, X, Y, lambd)[1]
+        _, cache = forward_propagation(X, parameters)
+        return _cost(parameters, cache["Z2"], Y, lambd)
 
     return train(gradient, cost, parameters, X, Y, lambd, num_iterations, learning_rate, print_cost)
 

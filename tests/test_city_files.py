@@ -104,6 +104,6 @@ def test_tsplib_matrix_formats(read, side, way):
 )
 def test_bad_tsplib_files(read, old, new, message):
     good = "TYPE: TSP\nDIMENSION: 2\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n1 0 0\n2 3 4\n"
-    assert read(good).distance(0, 1) == 5
+    assert read(good.replace("\n", "\r").lower()).distance(0, 1) == 5
     with pytest.raises(ValueError, match=message):
         read(good.replace(old, new))

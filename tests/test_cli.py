@@ -69,7 +69,7 @@ def test_tour(run):
     assert (round(report["length"], 1), report["route"][0]) == (15691.1, "Lhasa")
     Path("gbk.csv").write_bytes("城市,经度,纬度\n北京,116.4,39.9\n上海,121.5,31.2\n".encode("gbk"))
     printed = run("tour gbk.csv --end 北京 --no-plot")
-    assert printed.out.startswith("上海 -> 北京\n") and "gb18030" in printed.err
+    assert printed.out.startswith("上海 -> 北京\n") and "as gb" in printed.err
     run("tour cities.csv")
     assert sorted(map(str, Path().glob("*.png"))) == ["cities_tour.png", "cities_tour_2.png"]
 

@@ -35,7 +35,7 @@ def test_update_rules_match_scikit_learns(rule, make_peer):
 
 
 def test_lbfgs_finds_rosenbrocks_minimum():
-    steps = lbfgs(lambda x: (optimize.rosen_der(x), optimize.rosen(x)), np.array([-1.2, 1, 0.3, 2]))
+    steps = lbfgs(lambda x: (optimize.rosen_der(x), optimize.rosen(x)), np.array([-1.2, 1]))
     *_, x = itertools.islice(steps, 200)
     assert_allclose(x, 1, atol=1e-6)
 

@@ -73,7 +73,7 @@ def test_a_feature_that_would_swamp_the_others_is_trained_plainly():
 
 
 @settings(max_examples=8)
-@given(networks(examples=(17_000, 20_000)), st.sampled_from([0.0, 500.0]))
+@given(networks(examples=(41_000, 90_000)), st.sampled_from([0.0, 500.0]))
 def test_blocks(network, lambd):
     assert_plain_descent(*network, 3, 0.01, lambd)
 

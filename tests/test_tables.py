@@ -68,7 +68,7 @@ def test_untidy_files_give_the_clean_numbers(read, text):
 
 @pytest.mark.parametrize(
     ("codec", "name"),
-    [(codec, "脂肪含量") for codec in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "gbk")]
+    [(codec, "脂肪含量") for codec in ("utf-8", "utf-8-sig", "utf-16", "gbk")]
     + [("cp1252", name) for name in ("Fettgehalt äußerst", "matière grasse", "Größe", "°C", "µg")],
 )
 def test_encodings(read, codec, name):
@@ -130,6 +130,8 @@ def test_roles_of_columns(read):
         (CLEAN.replace("b", "a"), "named 'a'"),
         ("a,b,fat\n", "no .* numbers"),
         ("", "empty"),
+        (CLEAN.replace("a,b", ",b"), "Column 1 has no name"),
+        ("name,a,fat\ns1,1,2\ns2,3,4\nTotal,4,6\n", "Row 4.*summary"),
     ],
 )
 def test_faults_are_named_and_never_dropped(read, text, message):

@@ -11,7 +11,7 @@ import numpy as np
 from ..arrays import positive_number, whole_number
 from .clock import Deadline, progress_bar, watched
 from .problem import Problem, Schedule
-from .result import ROUNDING, History, Interrupted, Result, Stage, entropy
+from .result import ROUNDING, History, Interrupted, Result, Stage
 from .stopping import fixed_steps
 from .temperature import differences
 
@@ -156,18 +156,8 @@ class _Job:
             thresholds = metropolis_thresholds(T, min(count, BLOCK), self.rng)
             accepted += self.chain.walk(watched(thresholds, deadline, self.bar), energies)
             count = 0 if deadline.passed() else more_steps(energies)
-        visited = np.array(energies, dtype=float)
-        return Stage(
-            temperature=T,
-            energy=float(visited.mean()),
-            best=self.result("running").energy,
-            acceptance=accepted / len(visited),
-            spread=float(visited.max()) - float(visited.min()),
-            entropy=entropy(visited),
-            improved=self.chain.best is not before,
-            steps=len(visited),
-            restart=restart,
-        )
+        best, improved = self.result("running").energy, self.chain.best is not before
+        return Stage.of(energies, T, best, accepted, improved, restart)
 
     def result(self, reason: str) -> Result:
         if self.chain.best[0] < _just_below(self.best[0]):

@@ -11,6 +11,8 @@ from .engine import run
 from .problem import Problem
 from .result import Result
 
+LOWEST = -math.inf  # an energy has to be above this, which NaN is not
+
 
 def minimize(
     energy: Callable[[Any], float],
@@ -45,13 +47,13 @@ class _Functions(Problem):
         self.x, self.energy = self.x0, self.start_energy
 
     def propose(self, rng: np.random.Generator) -> float:
-        self.candidate = x = self.neighbor(self.x, rng)
+        neighbor, energy_of = self.neighbor, self.energy_of
+        self.candidate = x = neighbor(self.x, rng)
         if x is None and self.x is not None:
-            raise ValueError(f"{_name('neighbor', self.neighbor)} returned None, not a new state.")
-        energy = self.energy_of(x)
-        if type(energy) is not float or not energy > -math.inf:
-            energy = self._number(energy, x)
-        self.candidate_energy = energy
+            raise ValueError(f"{_name('neighbor', neighbor)} returned None, not a new state.")
+        self.candidate_energy = energy = energy_of(x)
+        if type(energy) is not float or not energy > LOWEST:
+            self.candidate_energy = energy = self._number(energy, x)
         return energy - self.energy if energy != self.energy else 0.0  # ∞ - ∞ is no change
 
     def accept(self) -> None:
@@ -73,7 +75,7 @@ class _Functions(Problem):
 
     def _number(self, value: Any, x: Any) -> float:
         try:
-            if (number := float(value)) > -math.inf:
+            if (number := float(value)) > LOWEST:
                 return number
         except (TypeError, ValueError):
             pass

@@ -23,6 +23,24 @@ class Stage(NamedTuple):
     steps: int
     restart: int  # 0 in the first run
 
+    @classmethod
+    def of(
+        cls,
+        energies: list[float],
+        T: float,
+        best: float,
+        accepted: int,
+        improved: bool,
+        restart: int,
+    ) -> "Stage":
+        """Summarize the energy after each step."""
+        steps = len(energies)
+        levels, visits = np.unique(np.fromiter(energies, float, steps), return_counts=True)
+        shares = visits / steps
+        mean, spread = float(shares @ levels), float(levels[-1]) - float(levels[0])
+        entropy = float(shares @ np.log(1 / shares))
+        return cls(T, mean, best, accepted / steps, spread, entropy, improved, steps, restart)
+
 
 class History(list[Stage]):
     """A list of stages. Each of their fields is also an array: `history.temperature`."""
@@ -50,8 +68,3 @@ class Interrupted(KeyboardInterrupt):
 
     def __str__(self) -> str:
         return "the best so far is this exception's .result (at a prompt: sys.last_value.result)"
-
-
-def entropy(energies: Array) -> float:
-    shares = np.unique(energies, return_counts=True)[1] / len(energies)
-    return float(shares @ np.log(1 / shares))

@@ -31,7 +31,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (ValueError, ImportError, FloatingPointError, MemoryError) as error:
         # The library's messages name its keyword options. Here they are flags.
         message = re.sub(
-            r"\b(task|decimal|coordinates|sheet|encoding)=('([^']*)')?", r"--\1 \3", str(error)
+            r"\b(task|decimal|coordinates|sheet|encoding|ignore)=('([^']*)')?",
+            lambda m: f"--{m[1]} {m[3] or ''}".strip(),
+            str(error),
         )
         return _fail(message or "out of memory")
 

@@ -14,25 +14,41 @@ import numpy as np
 from ..arrays import Array
 from ..files import check_bytes
 
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "gb18030", "cp1252"]
+# In order of preference, where a few letters among many digits could be any of them. GB2312 is the
+# everyday core of GBK; the rest of GBK comes last, since it also reads "°C" as a Chinese character.
+ENCODINGS = ["utf_8", "utf_16", "gb2312", "cp1252", "gb18030"]
+NOT_TEXT = "It is not text in UTF-8, UTF-16, GBK or Windows-1252. For another, set encoding=."
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "?", "-", "--", "inf", "-inf"}
 
 
 def read_text(path: Path, encoding: str | None) -> tuple[str, str]:
-    """Return the text and the name of its encoding."""
+    """Return the text, with plain line ends, and the name of its encoding."""
+    check_bytes(path.stat().st_size)
+    text, encoding = _decode(path.read_bytes(), encoding)
+    if "\0" in text:
+        raise ValueError(NOT_TEXT)
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text, encoding
+
+
+def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
     from charset_normalizer import from_bytes
 
-    check_bytes(path.stat().st_size)
-    data = path.read_bytes()
     if encoding:
         try:
             return data.decode(encoding).removeprefix("\ufeff"), encoding
         except (LookupError, UnicodeError) as error:
             raise ValueError(f"It cannot be read as {encoding} ({error}).") from None
-    match = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
-    if match is None or "\0" in str(match):
-        raise ValueError("It is not text in UTF-8, UTF-16, GBK or Windows-1252. Set encoding=.")
+    # A table looks nothing like prose, so no reading is to be ruled out for looking messy.
+    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf)
+    if not matches:
+        raise ValueError(NOT_TEXT)
+    match = min(matches, key=_preference)
     return str(match), match.encoding
+
+
+def _preference(match: Any) -> tuple[bool, int]:
+    rank = min(map(ENCODINGS.index, match.could_be_from_charset))
+    return rank > 0 and match.chaos > 0.1, rank
 
 
 def as_number(cell: str) -> float | None:
@@ -54,8 +70,6 @@ class Lines:
 
     @classmethod
     def from_text(cls, text: str) -> "Lines":
-        if "\r" in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
         lines = text.split("\n")
         separator = _separator(lines)
         # NumPy cannot read a quoted cell that spans lines, or one that follows a space.

@@ -67,7 +67,7 @@ def _is_header(
 
     def far_from_data(j: int) -> bool:
         spread = np.ptp(columns[j]) if len(columns[j]) >= 10 else max(map(abs, columns[j]))
-        return abs(numbers[j] - np.mean(columns[j])) > 3 * spread
+        return abs(numbers[j] - np.mean(columns[j])) > 5 * spread > 0
 
     values = list(numbers.values())
     if not values:
@@ -80,8 +80,6 @@ def _is_header(
     # Or a regular scale, such as the 0, 1, 2... that pandas gives to columns without names.
     below = [as_number(last[j]) or 0.0 for j in numbers if j < len(last)]
     whole = all(cell.isdigit() for cell in row if cell)
-    fractions = any(x % 1 for j in numbers for x in columns[j])
-    convincing = (
-        bool(words) or len(values) >= 6 or not row[0] or values[0] == 0 and whole and fractions
-    )
+    unlike = whole and any(x % 1 for j in numbers for x in columns[j])  # whole over fractions
+    convincing = bool(words) or not row[0] or len(values) >= 12 or unlike and values[0] == 0
     return convincing and evenly_spaced(values) and not evenly_spaced(below)

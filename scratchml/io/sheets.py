@@ -15,6 +15,7 @@ from .cells import MISSING, Lines, as_number, read_text
 from .header import find_header
 
 WORKBOOKS, MATRICES = (".xlsx", ".xlsm"), (".mat", ".npz")
+SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average", "合计", "总计", "平均"}
 
 
 class Sheet(ABC):
@@ -87,6 +88,13 @@ class TextSheet(Sheet):
             raise ValueError("It has a header, but no rows below it.")
         self.names = names if self.has_header else [f"x{j + 1}" for j in range(len(names))]
         self._check_widths()
+        self._check_last_row()
+
+    def _check_last_row(self) -> None:
+        """A spreadsheet's row of totals would pass for one more sample."""
+        j, label = next((j, cell) for j, cell in enumerate(self._row(-1)) if cell)
+        if label.casefold().rstrip(":") in SUMMARIES and self.texts(j).count(label) == 1:
+            raise self.bad_cell(-1, j, label, "marks a summary and not a sample. Delete that row")
 
     def _check_widths(self) -> None:
         """A row with a cell too many has its values under the wrong names."""
@@ -125,7 +133,8 @@ class TextSheet(Sheet):
         other = {".": ",", ",": "."}[decimal]
         for i, j, cell in self._cells(columns):
             if as_number(cell) is None:
-                raise self.bad_cell(i, j, cell)
+                hint = ". Leave out a column of text with ignore=" * (i == 0 and cell[:1].isalpha())
+                raise self.bad_cell(i, j, cell, "is not a number" + hint)
             if other in cell and self.decimal:
                 raise self.bad_cell(i, j, cell, f"does not fit the decimal mark {decimal!r}")
             if other in cell:

@@ -102,6 +102,11 @@ def _index_columns(sheet: Sheet, among: list[int]) -> set[int]:
         unnamed = re.fullmatch(r"(Unnamed: \d+(\.\d+)?)?", sheet.names[j])
         blank = not first[j] and (unnamed or not sheet.has_header) and not any(sheet.texts(j))
         if blank or unnamed and len(index) == j:
+            if (as_number(first[j]) or 0) % 1:
+                raise ValueError(
+                    f"Column {j + 1} has no name, like an index, but holds fractions, like a "
+                    "feature. Name it or delete it."
+                )
             index.add(j)
     return index
 

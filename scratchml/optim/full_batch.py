@@ -13,7 +13,7 @@ from .rules import gradient_descent
 from .span import Span, span_pays
 
 RECORD_EVERY = 100
-BLOCK = 8192  # examples at a time: few enough for their activations to stay in the CPU's cache
+BLOCK = 40_000  # examples at a time: few enough for their activations to stay in the CPU's cache
 
 
 def train(
@@ -35,7 +35,7 @@ def train(
         return copy.deepcopy(parameters), gradient(parameters, X, Y, lambd), []
     span = Span(X, parameters) if span_pays(X, num_iterations, learning_rate) else None
     examples, parameters = (span, span.start) if span else (X, parameters)
-    if not span and X.shape[1] > 2 * BLOCK:
+    if not span and X.shape[1] > BLOCK:
         gradient = _in_blocks(gradient)
 
     def finite_cost(iteration: int) -> float:
@@ -72,8 +72,8 @@ def _in_blocks(gradient: Callable[..., Arrays]) -> Callable[..., Arrays]:
 
     def blockwise(parameters: Arrays, X: Array, Y: Array, lambd: float) -> Arrays:
         total: Arrays = {}
-        for start in range(0, X.shape[1], BLOCK):
-            x, y = X[:, start : start + BLOCK], Y[:, start : start + BLOCK]
+        blocks = -(-X.shape[1] // BLOCK)
+        for x, y in zip(np.array_split(X, blocks, 1), np.array_split(Y, blocks, 1), strict=True):
             share = x.shape[1] / X.shape[1]
             for name, grad in gradient(parameters, x, y, share * lambd).items():
                 total[name] = total.get(name, 0) + share * grad

@@ -1,0 +1,150 @@
+"""Readers, saved models, the command line and import time. Each case names its peer. Commands are
+timed as whole processes, and their memory is the whole process's peak.
+"""
+
+import re
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pandas as pd
+import scipy.io
+from fitting import R, mlp
+from measure import Row, race
+
+import scratchml
+from scratchml import datasets, io
+
+PEAK = """
+import atexit, pathlib, sys
+status = pathlib.Path("/proc/self/status")
+atexit.register(lambda: status.exists() and print(status.read_text(), file=sys.stderr))
+"""
+SKLEARN_FIT = """
+import joblib, pandas
+from sklearn import neural_network, pipeline, preprocessing
+frame = pandas.read_csv("tecator.csv")
+network = neural_network.MLPRegressor(solver="lbfgs", random_state=0)
+model = pipeline.make_pipeline(preprocessing.StandardScaler(), network)
+joblib.dump(model.fit(frame.iloc[:, :100], frame.fat), "model.joblib")
+"""
+SKLEARN_PREDICT = """
+import joblib, pandas
+print(joblib.load("model.joblib").predict(pandas.read_csv("tecator.csv").iloc[:, :100]))
+"""
+
+
+def processes(case, folder, *programs, repeats=3):
+    def run(code):
+        command = [sys.executable, "-c", PEAK + code]
+        return subprocess.run(
+            command, cwd=folder, check=True, capture_output=True, text=True
+        ).stderr
+
+    runs = race(*(partial(run, code) for code in programs), repeats=repeats)
+    for each in runs:
+        peak = re.search(r"VmHWM:\s+(\d+)", each.value)
+        each.megabytes = peak and int(peak[1]) / 1024
+    return Row(case, *runs)
+
+
+def command(line):
+    return f"from scratchml.cli import main; sys.exit(main({line.split()}))"
+
+
+def readers(folder, quick):
+    path, rng = folder / "table.csv", np.random.default_rng(0)
+    loadtxt = partial(np.loadtxt, path, delimiter=",", skiprows=1)
+    shapes = [(215, 100), (100_000, 100)] + [(100, 20_000), (1_000_000, 4), (1_000_000, 100)] * (
+        not quick
+    )
+    for m, n in shapes:
+        header = ",".join(f"c{j}" for j in range(n))
+        np.savetxt(path, rng.normal(size=(m, n)), "%.6f", ",", header=header, comments="")
+        ours, peer = race(partial(io.read_table, path), loadtxt, repeats=1 if m * n > 1e7 else 5)
+        target = "0.5×" if m == 100_000 else ""
+        yield Row(
+            f"CSV {m:,}×{n:,}, `numpy.loadtxt`",
+            ours,
+            peer,
+            "",
+            target,
+            ours.seconds <= 2 * peer.seconds,
+        )
+
+    frame = pd.DataFrame(rng.normal(size=(20_000, 100)).round(6)).add_prefix("c")
+    frame.rename(index="sample {}".format).to_csv(path, sep=";", decimal=",", index_label="name")
+    frame[:2000].to_excel(folder / "t.xlsx", index=False)
+    scipy.io.savemat(folder / "t.mat", {"data": frame.to_numpy()})
+    np.savez(folder / "t.npz", data=frame.to_numpy())
+    for case, file, peer in [
+        (
+            "CSV 20,000×100 with names and decimal commas, pandas",
+            path,
+            partial(pd.read_csv, sep=";", decimal=","),
+        ),
+        ("xlsx 2,000×100, pandas", folder / "t.xlsx", pd.read_excel),
+        (".mat 20,000×100, SciPy", folder / "t.mat", scipy.io.loadmat),
+        (".npz 20,000×100, NumPy", folder / "t.npz", lambda file: np.load(file)["data"]),
+    ]:
+        yield Row(case, *race(partial(io.read_table, file), partial(peer, file), repeats=3))
+
+    import tsplib95
+
+    nodes = "".join(
+        f"{i + 1} {x} {y}\n" for i, (x, y) in enumerate(rng.integers(10**6, size=(20_000, 2)))
+    )
+    path.write_text(f"DIMENSION: 20000\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n{nodes}EOF\n")
+    yield Row(
+        "TSPLIB of 20,000 cities, tsplib95",
+        *race(partial(io.read_cities, path), partial(tsplib95.load, path)),
+    )
+
+
+def rows(quick):
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        row = processes(
+            "`import scratchml.nn`, `import numpy`",
+            folder,
+            "import scratchml.nn",
+            "import numpy",
+            repeats=21,
+        )
+        row.target, row.met = "0.77×", row.ours.seconds <= 1.3 * row.peer.seconds
+        yield row
+        yield from readers(folder, quick)
+
+        table = datasets.load_tecator()
+        model, peer = scratchml.fit(table.X, table.y), mlp(R, "adam", 0).fit(table.X, table.y)
+        file, peer_file = folder / "m.h5", folder / "m.joblib"
+        ours = lambda: (model.save(file), scratchml.load(file))  # noqa: E731
+        theirs = lambda: (joblib.dump(peer, peer_file), joblib.load(peer_file))  # noqa: E731
+        yield Row("Save and load a model, joblib", *race(ours, theirs))
+
+        for file in "tecator.csv", "cities34.csv":
+            (folder / file).write_bytes((datasets.DATA / file).read_bytes())
+        fat = "tecator.csv --target fat --ignore water protein"
+        fit = command(f"fit {fat} --save model.h5 --no-score")
+        yield processes(
+            "`scratchml fit --no-score`, a scikit-learn script", folder, fit, SKLEARN_FIT
+        )
+        predict = command("predict model.h5 tecator.csv")
+        yield processes(
+            "`scratchml predict`, a scikit-learn script", folder, predict, SKLEARN_PREDICT
+        )
+        yield processes(
+            "`scratchml tour`, 34 cities, with its plot", folder, command("tour cities34.csv")
+        )
+        for jobs in () if quick else (1, 2):
+            select = command(f"select {fat} -k 5 --jobs {jobs}")
+            yield processes(
+                f"`scratchml select --jobs {jobs}`, Tecator, with its score",
+                folder,
+                select,
+                repeats=1,
+            )
