@@ -27,6 +27,7 @@ atexit.register(lambda: status.exists() and print(status.read_text(), file=sys.s
 SKLEARN_FIT = """
 import joblib, pandas
 from sklearn import neural_network, pipeline, preprocessing
+import threadpoolctl; threadpoolctl.threadpool_limits(1)  # its fastest
 frame = pandas.read_csv("tecator.csv")
 network = neural_network.MLPRegressor(solver="lbfgs", random_state=0)
 model = pipeline.make_pipeline(preprocessing.StandardScaler(), network)

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress, islice, repeat
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +66,7 @@ class Lines:
     """The rows that are not empty. They stay unsplit, so that NumPy can parse them at its speed."""
 
     lines: list[str]
-    numbers: list[int]  # each one's row number in the file, from 1
+    numbers: Array  # each one's row number in the file, from 1
     separator: str | None  # None for any run of spaces
 
     @classmethod
@@ -93,8 +94,14 @@ class Lines:
     @classmethod
     def _without_empty(cls, lines: list[str], separator: str | None) -> "Lines":
         content = re.compile(rf'[^\s"{separator or ""}]').search
-        kept = [i for i, line in enumerate(lines) if content(line)]
-        return cls([lines[i] for i in kept], [i + 1 for i in kept], separator)
+        kept = np.fromiter(map(bool, map(content, lines)), bool, len(lines))
+        return cls(list(compress(lines, kept.tolist())), np.flatnonzero(kept) + 1, separator)
+
+    def widths(self) -> Array:
+        """A quick count of each row's cells, in which empty and quoted ones can only add."""
+        if self.separator is None:
+            return np.fromiter(map(len, map(str.split, self.lines)), int, len(self))
+        return np.fromiter(map(str.count, self.lines, repeat(self.separator)), int, len(self)) + 1
 
     def cells(self, i: int) -> list[str]:
         """Row i, without any empty cells at its end."""
@@ -157,7 +164,7 @@ def _split(line: str, separator: str | None) -> list[str]:
 def _separator(lines: list[str]) -> str | None:
     """The first candidate that cuts a number out of most of the last rows, far from any title."""
     filled = (line for line in reversed(lines) if line.strip(' \t,;|"'))
-    sample = [line[:5000] for _, line in zip(range(20), filled, strict=False)]
+    sample = [line[:300] + line[300:][-300:] for line in islice(filled, 12)]
 
     def votes(separator: str | None) -> int:
         rows = [_split(line, separator) for line in sample]

@@ -16,7 +16,8 @@ def find_header(lines: Lines, header: bool | None, expected: list[str]) -> tuple
     `expected` names are those that the caller will ask for. They help to recognise a header.
     """
     # The lower rows show what data looks like: how wide it is, and which columns hold numbers.
-    body = [lines.cells(i) for i in range(max(len(lines) // 2, len(lines) - 30), len(lines))]
+    count = min(np.clip(1000 // len(lines.cells(-1)), 5, 30), (len(lines) + 1) // 2)
+    body = [lines.cells(i) for i in range(-count, 0)]
     width = Counter(map(len, reversed(body))).most_common(1)[0][0]
     columns = {}
     for j in range(width):

@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -97,25 +98,23 @@ class TextSheet(Sheet):
             raise self.bad_cell(-1, j, label, "marks a summary and not a sample. Delete that row")
 
     def _check_widths(self) -> None:
-        """A row with a cell too many has its values under the wrong names."""
-        separator, width = self.lines.separator, len(self.names)
-        for i, line in enumerate(self.lines.lines):
-            at_most = (
-                line.rstrip(separator).count(separator) + 1 if separator else len(line.split())
-            )
-            if at_most > width or at_most < width and not separator:
-                count = len(self.lines.cells(i))
-                if count > width or count < width and not separator:
-                    raise ValueError(
-                        f"Row {self.row_number(i)} has {count} cells, but the table has {width} "
-                        "columns. If a cell holds the separator, put it in double quotes."
-                    )
+        """A cell too many puts values under the wrong names. Between spaces, so does one too few."""
+        separator, width, widths = self.lines.separator, len(self.names), self.lines.widths()
+        for i in np.flatnonzero(widths > width if separator else widths != width).tolist():
+            if separator and self.lines.lines[i].rstrip(separator).count(separator) < width:
+                continue
+            count = len(self.lines.cells(i))
+            if count > width or count < width and not separator:
+                raise ValueError(
+                    f"Row {self.row_number(i)} has {count} cells, but the table has {width} "
+                    "columns. Fill in a missing cell, and quote one that holds the separator."
+                )
 
     def first_row(self) -> list[str]:
         return self._row(0)
 
     def row_number(self, i: int) -> int:
-        return self.lines.numbers[i]
+        return int(self.lines.numbers[i])
 
     def texts(self, column: int) -> list[str]:
         return self.lines.column(column)
@@ -126,7 +125,7 @@ class TextSheet(Sheet):
             if lines.separator == ",":
                 lines = Lines.from_rows(map(lines.cells, range(len(lines))))
             swap = str.maketrans(",.", ".,")
-            lines = Lines([line.translate(swap) for line in lines.lines], [], lines.separator)
+            lines = replace(lines, lines=[line.translate(swap) for line in lines.lines])
         if (numbers := lines.parse(columns)) is not None:
             return numbers
 

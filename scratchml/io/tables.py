@@ -7,11 +7,14 @@ from typing import Any
 
 from ..arrays import Array
 from ..files import PathLike, naming
-from ..names import find_columns, listed, plain, refuse_repeats
+from ..names import find_columns, listed, refuse_repeats
 from .cells import MISSING, as_number
 from .sheets import Sheet, open_sheet
 
-SAMPLE_HEADING = re.compile(r"id|name|样品|样本|编号|名称|(sample|specimen)(id|name|no\.?|number)?")
+SAMPLE_HEADING = re.compile(
+    r"(?i)id|name|样品|样本|编号|名称|(sample|specimen)[ _]*(id|name|no\.?|number)?"
+)
+UNNAMED = re.compile(r"(Unnamed: \d+(\.\d+)?)?")
 QUANTITY = re.compile(r"[-+(<>$€£¥−]*\s*[\d.,][\d.,'’\s]*([eEdD][-+]?\d+)?\s*\D{0,5}")
 
 
@@ -53,7 +56,7 @@ def read_table(
         grouping = find_columns(listed(groups), names)
         taken = {*targets, *grouping, *find_columns(listed(ignore), names)}
         columns = find_columns(listed(features), names)
-        others = [j for j in range(len(names)) if j not in taken.union(columns)]
+        others = sorted(set(range(len(names))) - taken - set(columns))
         index, sample = _index_columns(sheet, others), _sample_column(sheet, others)
         if features is None:
             columns = [j for j in others if j not in index and j != sample]
@@ -99,7 +102,7 @@ def _index_columns(sheet: Sheet, among: list[int]) -> set[int]:
     first = sheet.first_row()
     index: set[int] = set()
     for j in among:
-        unnamed = re.fullmatch(r"(Unnamed: \d+(\.\d+)?)?", sheet.names[j])
+        unnamed = UNNAMED.fullmatch(sheet.names[j])
         blank = not first[j] and (unnamed or not sheet.has_header) and not any(sheet.texts(j))
         if blank or unnamed and len(index) == j:
             if (as_number(first[j]) or 0) % 1:
@@ -115,7 +118,7 @@ def _sample_column(sheet: Sheet, among: list[int]) -> int | None:
     """The first column that is headed like sample names, or holds text that mostly differs."""
     first = sheet.first_row()
     for j in among:
-        if SAMPLE_HEADING.fullmatch(plain(sheet.names[j])):
+        if SAMPLE_HEADING.fullmatch(sheet.names[j]):
             return j
     for j in among:
         if first[j].casefold() in MISSING or QUANTITY.fullmatch(first[j]):

@@ -71,7 +71,9 @@ def fit(
     Y = target.matrix()
     if target.classes is None:
         Y, y_center, y_gain = standardize(Y)
-    basis = _basis(Z, compress=target.classes is None and solver in ("auto", "lm"))
+    basis = _basis(
+        Z, compress=solver not in RULES and (target.classes is None or len(Z) < Z.shape[1])
+    )
     Z = Z if basis is None else Z @ basis.T
     if networks is None and hidden is not None:
         networks = 1
@@ -123,7 +125,7 @@ def _basis(Z: Array, compress: bool) -> Array | None:
     axes, spreads = principal_axes(Z[:: -(-len(Z) // MANY_ROWS)])
     if len(axes) == 0:
         return None
-    if n <= FEW_COLUMNS and spreads[0] > COLLINEAR * spreads[-1]:
+    if n <= FEW_COLUMNS and spreads.max() > COLLINEAR * spreads.min():
         return (
             axes / spreads[:, None]
         )  # whiten: what a few wavelengths tell is in their differences

@@ -10,7 +10,7 @@ def standardize(X: Array) -> tuple[Array, Array, Array]:
     Z = X - X[0]  # exactly 0 in a constant column, which a rounded mean would not leave
     shift = np.ones(len(Z), Z.dtype) @ Z / len(Z)
     Z -= shift
-    spread = np.sqrt(np.einsum("ij,ij->j", Z, Z, dtype=np.float64) / len(Z))
+    spread = np.sqrt(np.einsum("ij,ij->j", Z, Z).astype(np.float64) / len(Z))
     if not np.isfinite(spread).all():
         raise ValueError(
             "Some values are too large to square. Rescale them, or remove the outliers."
@@ -34,6 +34,9 @@ def whitener(Z: Array) -> Array:
 
 def principal_axes(Z: Array) -> tuple[Array, Array]:
     """For centred Z (m, n), the directions (r, n) along which it varies, and its spread on each."""
-    _, lengths, axes = np.linalg.svd(Z.astype(np.float64, copy=False), full_matrices=False)
-    kept = lengths > 1e-4 * lengths[0]
-    return axes[kept], lengths[kept] / np.sqrt(len(Z))
+    Z = Z.astype(np.float64, copy=False)
+    wide = Z.shape[1] > len(Z)  # then the smaller of the two Gram matrices tells the same
+    squares, vectors = np.linalg.eigh(Z @ Z.T if wide else Z.T @ Z)
+    kept = squares > 1e-8 * squares[-1]
+    lengths, axes = np.sqrt(squares[kept]), vectors.T[kept]
+    return axes @ Z / lengths[:, None] if wide else axes, lengths / np.sqrt(len(Z))

@@ -116,7 +116,8 @@ class Trainer:
             return loss(last, *validation), lambd, last
 
         best = first = attempt(1.0)
-        for factor in 4, 1 / 4:
+        solved = start.output != "linear" and first[0] < 0.03  # next to nothing is left to gain
+        for factor in () if solved else (4, 1 / 4):
             for _ in range(3):
                 trial = attempt(best[1] * factor)
                 if not trial[0] < 0.99 * best[0]:
