@@ -142,7 +142,7 @@ def rows(quick):
     if not quick:
         real += [
             ("Colleges", R, 5, *from_r("ISLR", "College", "Outstate")),
-            ("Body fat", R, 3, *from_r("Stat2Data", "BodyFat", "Bodyfat")),
+            ("Body weight", R, 4, *from_r("openintro", "bdims", "wgt")),
             ("Chemical process", R, 5, *from_r("modeldata", "chem_proc_yield", "yield")),
             ("Alzheimer's markers", C, 5, *from_r("modeldata", "ad_data", "Class")),
         ]

@@ -98,7 +98,7 @@ class TextSheet(Sheet):
             raise self.bad_cell(-1, j, label, "marks a summary and not a sample. Delete that row")
 
     def _check_widths(self) -> None:
-        """A cell too many puts values under the wrong names. Between spaces, so does one too few."""
+        """A cell too many shifts values to the wrong names. Between spaces, so does one too few."""
         separator, width, widths = self.lines.separator, len(self.names), self.lines.widths()
         for i in np.flatnonzero(widths > width if separator else widths != width).tolist():
             if separator and self.lines.lines[i].rstrip(separator).count(separator) < width:

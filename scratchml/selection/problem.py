@@ -24,7 +24,7 @@ class SubsetProblem(anneal.Problem):
 
         free, sizes = n - len(required), range(smallest, largest + 1)
         possible = sum(math.comb(free, size - len(required)) for size in sizes)
-        steps = min(int(np.clip(80 * largest, 300, 1500)), 2 * possible)
+        steps = min(int(np.clip(80 * largest, 400, 1500)), 2 * possible)
         self.schedule = anneal.Schedule(
             start_temperature=anneal.calibrated(acceptance=0.1),
             cooling=anneal.geometric((1 / 30) ** (1 / STAGES)),

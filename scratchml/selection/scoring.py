@@ -18,7 +18,7 @@ from ..optim.descent import descend
 from ..optim.rules import adam
 
 Subset = tuple[int, ...]
-LM_STEPS, ADAM_STEPS, HINTS = 12, 50, 8
+LM_STEPS, ADAM_STEPS, HINTS = 14, 50, 8
 
 
 class Price(NamedTuple):
@@ -70,7 +70,8 @@ class NetworkScorer(Scorer):
     """The logarithm of a small network's cross-validated squared error.
 
     The networks for all the subsets of a batch and all the folds are trained as one stack, whose
-    leading axes are (subsets, folds). All start from the same weights, so that luck cancels.
+    leading axes are (subsets, folds). Each fold has its own starting weights, so that their luck
+    averages out, and every subset gets the same ones, so that what is left of it cancels.
     """
 
     def __init__(
@@ -100,7 +101,9 @@ class NetworkScorer(Scorer):
         # Least squares takes classes as the numbers 0 and 1.
         output = "linear" if self.use_lm else target.output
         like_X = np.empty((width, m), np.float32)
-        self.start = first_weights(like_X, hidden, n_y, "tanh", output, np.random.default_rng(seed))
+        rng = np.random.default_rng(seed)
+        starts = [first_weights(like_X, hidden, n_y, "tanh", output, rng) for _ in range(n_folds)]
+        self.start = starts[0] | {name: np.array([s[name] for s in starts]) for name in starts[0]}
 
     def _scaled(self, X: Array, spare: int = 0) -> tuple[Array, Array]:
         """Training and validation values (columns, folds, rows), scaled by the training rows."""
@@ -134,7 +137,7 @@ class NetworkScorer(Scorer):
 
     def _train(self, X: Array) -> nn.Parameters:
         stack = self.start | {
-            name: np.broadcast_to(M, X.shape[:2] + M.shape) for name, M in self.start.items()
+            name: np.broadcast_to(M, X.shape[:1] + M.shape) for name, M in self.start.items()
         }
         if not self.use_lm:
             linear = stack.activation == "identity"
