@@ -71,6 +71,12 @@ def test_constant_repeated_and_too_many_columns(y):
     assert_allclose(model.predict(wide + 99 * (np.arange(200) == 199)), model.predict(wide))
 
 
+def test_a_tiny_difference_between_columns_is_signal_and_rounding_is_not():
+    x = np.column_stack([X[:, 0], X[:, 0] + 1e-4 * X[:, 1], (X[:, 2] + 1) - X[:, 2]])
+    model = scratchml.fit(x[:500], X[:500, 1])
+    assert model.score(x[500:] + [0, 0, 0.01], X[500:, 1]) > 0.99
+
+
 def test_degenerate_tables():
     assert_allclose(scratchml.fit(X, np.full(600, 2.5)).predict(X), 2.5)
     assert_allclose(

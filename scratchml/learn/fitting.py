@@ -6,20 +6,16 @@ from typing import Any
 import numpy as np
 
 from .. import nn
-from ..arrays import Array, one_of, whole_number
+from ..arrays import one_of, whole_number
 from ..checks import trusted
-from ..files import check_size
 from ..optim.rules import RULES
-from .inputs import Target, as_rows, as_target
+from .inputs import as_rows, as_target
 from .model import Model
-from .scaling import principal_axes, standardize
+from .planning import MANY_ROWS, choose_axes, choose_design
+from .scaling import standardize
 from .solvers import first_weights
 from .splits import group_numbers
 from .training import Trainer
-
-MANY_ROWS = 10_000  # past this, mini-batches are quicker than steps on all the rows
-FEW_COLUMNS = 20
-COLLINEAR = 100  # the ratio of the widest spread of the inputs to the narrowest
 
 
 def fit(
@@ -68,18 +64,15 @@ def fit(
         whole_number("hidden", hidden, least=0)
 
     Z, center, gain = standardize(X)
-    Y = target.matrix()
-    if target.classes is None:
+    Y, regression = target.matrix(), target.classes is None
+    if regression:
         Y, y_center, y_gain = standardize(Y)
-    basis = _basis(
-        Z, compress=solver not in RULES and (target.classes is None or len(Z) < Z.shape[1])
-    )
-    Z = Z if basis is None else Z @ basis.T
-    if networks is None and hidden is not None:
-        networks = 1
-    solver, hidden = _plan(solver, hidden, target, len(Z), Z.shape[1], Y.shape[1])
-    if networks is None:  # on a small table a small network is cheap, and depends on its luck
-        networks = 3 if solver == "lm" and Y.size * (hidden * Z.shape[1]) ** 2 < 3e6 else 1
+    compress = solver not in RULES and (regression or len(Z) < Z.shape[1])
+    axes = choose_axes(Z, whiten=lambd is None, compress=compress)
+    Z = Z if axes is None else Z @ axes.T
+    design = choose_design(solver, hidden, regression, len(Z), Z.shape[1], Y.shape[1])
+    solver, hidden = design.solver, design.hidden
+    networks = whole_number("networks", design.networks if networks is None else networks)
     dtype = np.float64 if solver == "lm" else np.float32
     Z, Y = Z.astype(dtype, copy=False).T, Y.T.astype(dtype, order="C")
 
@@ -98,58 +91,20 @@ def fit(
     )
     activation = activation or ("tanh" if solver == "lm" else "relu")
     starts = [
-        first_weights(Z, hidden, len(Y), activation, target.output, rng)
-        for _ in range(whole_number("networks", networks))
+        first_weights(Z, hidden, len(Y), activation, target.output, rng) for _ in range(networks)
     ]
     with trusted():
         trained, histories = zip(*(trainer.train(start, Z, Y) for start in starts), strict=True)
 
     # Scaling is linear, so it folds into the weights, which then work in the user's own units.
     network = _average(trained)
-    network["W1"] = (network["W1"] if basis is None else network["W1"] @ basis) * gain
-    if target.classes is None:
+    network["W1"] = (network["W1"] if axes is None else network["W1"] @ axes) * gain
+    if regression:
         spread = np.divide(1, y_gain, out=np.zeros_like(y_gain), where=y_gain > 0)[:, None]
-        network["W2"], network["b2"] = (
-            spread * network["W2"],
-            spread * network["b2"] + y_center[:, None],
-        )
+        network["W2"] = spread * network["W2"]
+        network["b2"] = spread * network["b2"] + y_center[:, None]
     flat = target.values.ndim == 1
     return Model(network, center, target.classes, flat, names, target.names, solver, histories[0])
-
-
-def _basis(Z: Array, compress: bool) -> Array | None:
-    """Other axes for the inputs, as rows, where the columns are too alike to serve."""
-    n = Z.shape[1]
-    if n < 2 or not (n <= FEW_COLUMNS or compress and min(Z.shape) <= 300):
-        return None
-    axes, spreads = principal_axes(Z[:: -(-len(Z) // MANY_ROWS)])
-    if len(axes) == 0:
-        return None
-    if n <= FEW_COLUMNS and spreads.max() > COLLINEAR * spreads.min():
-        return (
-            axes / spreads[:, None]
-        )  # whiten: what a few wavelengths tell is in their differences
-    return axes if compress and len(axes) < 0.8 * n else None
-
-
-def _plan(
-    solver: str, hidden: int | None, target: Target, m: int, n_x: int, n_y: int
-) -> tuple[str, int]:
-    """Levenberg–Marquardt fits quantities best, but its steps cost the square of the weights."""
-    affordable = min(300, (4e8 / (m * n_y)) ** 0.5) // (n_x + 1 + n_y)  # hidden units
-    units = int(np.clip(min(affordable, max(4, min(m // 40, 8), m // 60) + 2 * (n_y - 1)), 2, 32))
-    if solver == "auto":
-        weights = (units if hidden is None else hidden or n_y) * (n_x + 1 + n_y)
-        small = weights <= 600 and m * n_y * weights**2 <= 1e9
-        # With few rows for its columns, no network can learn much more than a small one.
-        enough = hidden is not None or units >= 4 + n_y // 2 or m < 3 * n_x and n_y == 1
-        solver = "lm" if target.classes is None and small and enough else "lbfgs"
-    if hidden is None:
-        hidden = {"lm": units, "lbfgs": 64}.get(solver, 100)
-    if solver == "lm":
-        weights = (hidden or n_y) * (n_x + 1 + n_y)
-        check_size("The Jacobian of the solver 'lm'", (weights, max(weights, m * n_y)))
-    return solver, hidden
 
 
 def _average(networks: Sequence[nn.Parameters]) -> nn.Parameters:

@@ -4,6 +4,8 @@ import numpy as np
 
 from ..arrays import Array
 
+NEGLIGIBLE = 1e-9  # a variance that is only rounding, among standardized columns
+
 
 def standardize(X: Array) -> tuple[Array, Array, Array]:
     """Return Z = (X - center) * gain, center and gain. A constant column gets a gain of 0."""
@@ -15,9 +17,11 @@ def standardize(X: Array) -> tuple[Array, Array, Array]:
         raise ValueError(
             "Some values are too large to square. Rescale them, or remove the outliers."
         )
-    gain = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
+    center = X[0].astype(np.float64) + shift
+    varies = spread > 2 * np.finfo(X.dtype).eps * abs(center)  # by more than rounding
+    gain = np.divide(1, spread, out=np.zeros_like(spread), where=varies)
     Z *= gain.astype(Z.dtype)
-    return Z, X[0].astype(np.float64) + shift, gain
+    return Z, center, gain
 
 
 def whitener(Z: Array) -> Array:
@@ -28,7 +32,7 @@ def whitener(Z: Array) -> Array:
     """
     Z = Z.astype(np.float64, copy=False)
     variances, axes = np.linalg.eigh(Z @ Z.mT / Z.shape[-1])
-    gains = (variances > 1e-9) / np.sqrt(np.maximum(variances, 1e-9))
+    gains = (variances > NEGLIGIBLE) / np.sqrt(np.maximum(variances, NEGLIGIBLE))
     return (axes * gains[..., None, :]) @ axes.mT
 
 
@@ -37,6 +41,6 @@ def principal_axes(Z: Array) -> tuple[Array, Array]:
     Z = Z.astype(np.float64, copy=False)
     wide = Z.shape[1] > len(Z)  # then the smaller of the two Gram matrices tells the same
     squares, vectors = np.linalg.eigh(Z @ Z.T if wide else Z.T @ Z)
-    kept = squares > 1e-8 * squares[-1]
+    kept = squares > NEGLIGIBLE * len(Z)
     lengths, axes = np.sqrt(squares[kept]), vectors.T[kept]
     return axes @ Z / lengths[:, None] if wide else axes, lengths / np.sqrt(len(Z))

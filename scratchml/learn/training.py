@@ -27,6 +27,8 @@ class History:
 
 @dataclass
 class Trainer:
+    """The options of `fit` that concern training."""
+
     solver: str
     lambd: float | None
     max_iterations: int | None
@@ -40,7 +42,7 @@ class Trainer:
     rng: np.random.Generator
 
     def __post_init__(self) -> None:
-        for name in "max_iterations", "patience", "batch_size":
+        for name in "max_iterations", "batch_size":
             if getattr(self, name) is not None:
                 whole_number(name, getattr(self, name))
         if self.lambd is not None:
@@ -49,6 +51,7 @@ class Trainer:
             self.learning_rate = positive_number("learning_rate", self.learning_rate)
         if (self.learning_rate or self.batch_size) and self.solver not in RULES:
             raise ValueError(f"The solver {self.solver!r} has no learning_rate or batch_size.")
+        whole_number("patience", self.patience)
         fraction("validation_fraction", self.validation_fraction)
         if self.early_stopping is None:
             self.early_stopping = self.solver in RULES and len(np.unique(self.groups)) >= 50
@@ -78,12 +81,7 @@ class Trainer:
                 history.validation.append(loss(parameters, *validation))
             if not self.early_stopping or history.validation[-1] <= min(history.validation):
                 best, history.best_iteration = parameters, i
-            # Stop once `patience` iterations have together brought next to nothing.
-            earlier, recent = (
-                history.validation[: -self.patience],
-                history.validation[-self.patience :],
-            )
-            if earlier and min(recent) > 0.995 * min(earlier):
+            if _stalled(history.validation, self.patience):
                 break
         return best, history
 
@@ -132,6 +130,11 @@ class Trainer:
 def loss(parameters: nn.Parameters, X: Array, Y: Array) -> float:
     _, cache = nn.forward_propagation(X, parameters)
     return float(OUTPUTS[parameters.output].cost(cache["Z2"], Y))
+
+
+def _stalled(losses: list[float], patience: int) -> bool:
+    """Whether the last `patience` iterations have together brought next to nothing."""
+    return len(losses) > patience and min(losses[-patience:]) > 0.995 * min(losses[:-patience])
 
 
 def _examples(X: Array, Y: Array, chosen: Array) -> tuple[Array, Array]:
