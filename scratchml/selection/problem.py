@@ -74,7 +74,7 @@ class SubsetProblem(anneal.Problem):
         if self.temperature < math.inf:
             self.hottest = max(self.hottest, self.temperature)
             heat = self.temperature / self.hottest if self.hottest else 0.0
-        for attempt in range(12):
+        for attempt in range(20):
             subset = self._neighbour(1 + rng.binomial(2, 0.4 * heat) + attempt // 6, rng)
             if subset in self.waiting:
                 continue
