@@ -33,7 +33,7 @@ def test_code_blocks(page, python, tmp_path, monkeypatch):
     for folder in "data", "examples":
         shutil.copytree(ROOT / folder, tmp_path / folder)
     monkeypatch.chdir(tmp_path)
-    names = {}
+    names = {"__name__": "__main__"}
     for language, code in re.findall(r"(?ms)^```(\w*)\n(.*?)^```", page.read_text("utf-8")):
         if language == "python":
             exec(compile(code, page.name, "exec"), names)

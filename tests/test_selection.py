@@ -49,6 +49,17 @@ def test_auto_takes_the_fewest_and_the_result_is_complete():
     assert_array_equal(found.model.predict(X[:, [0, 11]]), found.predict(X))
 
 
+def test_auto_does_not_take_lucky_training_for_a_useful_column():
+    x, target = datasets.make_friedman1(300, 20, noise=1, random_state=200)
+    assert select_features(x, target, max_features=8, searches=1).features.tolist() == [
+        0,
+        1,
+        2,
+        3,
+        4,
+    ]
+
+
 def test_many_classes_and_several_targets():
     x = np.random.default_rng(2).normal(size=(700, 8))
     sectors = np.arctan2(x[:, 2], x[:, 7]) * 1.5 // 1
@@ -83,7 +94,7 @@ def test_the_score_is_cross_validated_error_with_nothing_learnt_from_held_out_ro
     folds, x = np.arange(119) % 3, X[:119].copy()
     x[0] *= 30  # scaling or whitening that had seen this row would differ
     target = as_target(y[:119], None, 119)
-    scorer = NetworkScorer(x, target, folds, width=3, hidden=0, seed=0)
+    scorer = NetworkScorer(x, target, folds, width=3, hidden=0, rng=np.random.default_rng(0))
     losses = []
     for f in range(3):
         rows, held = scorer.training[f], folds == f

@@ -25,6 +25,7 @@ def annealing_history(
     energy.legend()
     acceptance.plot(history.acceptance, color="tab:green")
     acceptance.set(xlabel="stage", ylabel="acceptance rate", ylim=(0, 1.05))
+    acceptance.locator_params("x", integer=True)
     return finish(figure, path)
 
 

@@ -10,8 +10,9 @@ from .. import anneal
 from ..arrays import Array
 from ..learn.inputs import as_rows, as_target
 from ..learn.validation import CrossValidation
+from .plan import Plan
+from .result import Selection
 from .searching import Outcome, run_searches
-from .selecting import Plan, Selection
 
 
 @dataclass(eq=False)

@@ -24,10 +24,10 @@ class SubsetProblem(anneal.Problem):
 
         free, sizes = n - len(required), range(smallest, largest + 1)
         possible = sum(math.comb(free, size - len(required)) for size in sizes)
-        steps = min(int(np.clip(80 * largest, 400, 1500)), 2 * possible)
+        steps = min(int(np.clip(80 * largest, 480, 1500)), 2 * possible)
         self.schedule = anneal.Schedule(
-            start_temperature=anneal.calibrated(acceptance=0.1),
-            cooling=anneal.geometric((1 / 30) ** (1 / STAGES)),
+            start_temperature=anneal.calibrated(acceptance=0.01),
+            cooling=anneal.geometric((1 / 15) ** (1 / STAGES)),
             stage_length=math.ceil(steps / STAGES),
             stop=anneal.max_stages(STAGES),
             planned_stages=STAGES,
@@ -75,7 +75,7 @@ class SubsetProblem(anneal.Problem):
             self.hottest = max(self.hottest, self.temperature)
             heat = self.temperature / self.hottest if self.hottest else 0.0
         for attempt in range(20):
-            subset = self._neighbour(1 + rng.binomial(2, 0.4 * heat) + attempt // 6, rng)
+            subset = self._neighbour(1 + rng.binomial(2, 0.6 * heat) + attempt // 6, rng)
             if subset in self.waiting:
                 continue
             if subset not in self.seen or self.energy_of(subset) < self.energy:
@@ -84,25 +84,33 @@ class SubsetProblem(anneal.Problem):
 
     def _neighbour(self, changes: int, rng: np.random.Generator) -> Subset:
         """Swap this many columns or, where the size is free, add or drop them."""
-        price, columns = self.seen[self.subset], set(self.subset)
-
-        def pick(options: list[int]) -> int:
-            return options[int(rng.random() * len(options))]
-
+        columns = set(self.subset)
         for _ in range(changes):
-            kind, guided, source = rng.random(3)
-            free = sorted(columns.difference(self.required))
-            leaving = entering = None
-            if free and not (kind < 0.2 and len(columns) < self.largest):
-                leaving = price.weakest if price.weakest in free and guided < 0.35 else pick(free)
-            if len(columns) < self.n and not (kind > 0.75 and len(columns) > self.smallest):
-                if source < 0.3 and price.hints:
-                    entering = price.hints[int(rng.random() ** 2 * len(price.hints))]
-                elif source > 0.5 and self.ordered and leaving is not None:  # the next wavelengths
-                    entering = leaving + pick([-1, 1]) * int(rng.geometric(0.35))
-                while entering is None or entering in columns or not 0 <= entering < self.n:
-                    entering = int(rng.random() * self.n)
-            changed = (columns - {leaving}) | ({entering} - {None})
-            if self.smallest <= len(changed) <= self.largest:
-                columns = changed  # type: ignore[assignment]
+            free, kind = sorted(columns.difference(self.required)), rng.random()
+            if len(columns) < self.largest and (kind < 0.2 or not free):
+                columns.add(self._entering(columns, None, rng))
+            elif len(columns) > self.smallest and (kind > 0.75 or len(columns) == self.n):
+                columns.remove(self._leaving(free, rng))
+            elif free and len(columns) < self.n:
+                leaving = self._leaving(free, rng)
+                columns ^= {leaving, self._entering(columns, leaving, rng)}
         return tuple(sorted(columns))
+
+    # In a spectrum every column resembles the others, so a network's advice is worth less there.
+
+    def _leaving(self, free: list[int], rng: np.random.Generator) -> int:
+        weakest = self.seen[self.subset].weakest
+        if weakest in free and not self.ordered and rng.random() < 0.35:
+            return weakest
+        return free[int(rng.random() * len(free))]
+
+    def _entering(self, columns: set[int], leaving: int | None, rng: np.random.Generator) -> int:
+        hints, source, column = self.seen[self.subset].hints, rng.random(), -1
+        if hints and source < (0.1 if self.ordered else 0.3):
+            column = hints[int(rng.random() ** 2 * len(hints))]  # the best hints most often
+        elif self.ordered and leaving is not None and source > 0.55:
+            step = int((2 + self.n / 4) ** rng.random())  # 1 to 2 as often as 10 to 20
+            column = leaving + (step if rng.random() < 0.5 else -step)
+        while column in columns or not 0 <= column < self.n:
+            column = int(rng.random() * self.n)
+        return column

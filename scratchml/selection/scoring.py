@@ -75,7 +75,13 @@ class NetworkScorer(Scorer):
     """
 
     def __init__(
-        self, X: Array, target: Target, folds: Array, width: int, hidden: int | None, seed: Any
+        self,
+        X: Array,
+        target: Target,
+        folds: Array,
+        width: int,
+        hidden: int | None,
+        rng: np.random.Generator,
     ) -> None:
         super().__init__()
         self.X, self.width, self.classifying = X, width, target.classes is not None
@@ -101,7 +107,6 @@ class NetworkScorer(Scorer):
         # Least squares takes classes as the numbers 0 and 1.
         output = "linear" if self.use_lm else target.output
         like_X = np.empty((width, m), np.float32)
-        rng = np.random.default_rng(seed)
         starts = [first_weights(like_X, hidden, n_y, "tanh", output, rng) for _ in range(n_folds)]
         self.start = starts[0] | {name: np.array([s[name] for s in starts]) for name in starts[0]}
 
