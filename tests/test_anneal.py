@@ -218,3 +218,9 @@ def test_the_progress_bar_is_for_terminals_unless_asked_for(capsys):
 def test_bad_options_are_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         anneal.minimize(abs, step, 9, **options)
+
+
+@pytest.mark.parametrize("options", [{"coolling": anneal.fast()}, {"cooling": "fast"}])
+def test_a_misspelt_option_or_a_name_for_a_rule_is_explained(options):
+    with pytest.raises(TypeError, match="cooling"):
+        anneal.minimize(abs, step, 9, **options)

@@ -1,6 +1,5 @@
 """The annealing engine. Tours, feature selection and users' own problems all run on it."""
 
-import dataclasses
 import math
 import sys
 from collections.abc import Callable, Iterable
@@ -70,9 +69,7 @@ def run(
     stop. `callback` sees the result so far after each stage, and can return True to stop.
     """
     deadline, runs = Deadline(time_limit), 1 + whole_number("restarts", restarts, least=0)
-    if parts.keys() & {"stage_length", "stop"}:  # then the number of stages is no longer known
-        parts = {"planned_stages": None} | parts
-    schedule = dataclasses.replace(problem.schedule, **parts)
+    schedule = problem.schedule.with_parts(parts)
     total = schedule.planned_stages and runs * schedule.planned_stages
     with progress_bar(progress, total, "stages") as bar:
         job = _Job(problem, schedule, np.random.default_rng(seed), callback, bar)

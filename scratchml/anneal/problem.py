@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,19 @@ class Schedule:
     # ends cold. With None, stages keep their length and the limit simply cuts the run off.
     planned_stages: int | None = 100
     samples: int = 100  # the changes of energy that a rule for the starting temperature is shown
+
+    def with_parts(self, parts: dict[str, Any]) -> "Schedule":
+        known = [field.name for field in fields(self)]
+        for name, part in parts.items():
+            if name not in known:
+                raise TypeError(
+                    f"There is no option {name!r}. A run's parts are {', '.join(known)}."
+                )
+            if isinstance(part, str):
+                raise TypeError(f"{name} takes a rule, such as anneal.geometric(), not {part!r}.")
+        if parts.keys() & {"stage_length", "stop"}:  # then the number of stages is no longer known
+            parts = {"planned_stages": None} | parts
+        return replace(self, **parts)
 
 
 class Problem(ABC):

@@ -21,6 +21,7 @@ PLOTS = "chosen_columns.png", "search_history.png", "predictions.png"
 
 def select(args: Namespace) -> Result:
     table, task = _training_table(args)
+    _folds(args, table, task)  # so that no search is run for a score that cannot be had
     pictures = [Path(args.plots) / name for name in PLOTS] if args.plots else []
     if args.plots:
         Path(args.plots).mkdir(parents=True, exist_ok=True)
@@ -78,10 +79,7 @@ def fit(args: Namespace) -> Result:
     table, task = _training_table(args)
     _check_outputs([args.file], [args.save])
     report, lines = _about(table, task), [_summary(table, task)]
-    if not args.no_score:
-        folds = CrossValidation(
-            table.X, as_target(table.y, task, len(table.X)), table.groups, 5, args.seed
-        )
+    if folds := _folds(args, table, task):
         score, baseline = folds.fit_score(args.hidden), folds.baseline_score()
         report |= {"metric": folds.metric, "score": score, "baseline_score": baseline}
         guess = "mean" if task == "regression" else "majority"
@@ -131,6 +129,8 @@ def tour(args: Namespace) -> Result:
     names = (f"{stem}_tour{f'_{i}' * (i > 1)}.png" for i in itertools.count(1))
     picture = None if args.no_plot else args.plot or next(n for n in names if not Path(n).exists())
     _check_outputs([args.file], [picture, args.output])
+    if picture and Path(picture).suffix.lower() not in (".png", ".svg", ".pdf", ".jpg", ".jpeg"):
+        raise ValueError(f"The plot's name, {picture}, must end in .png, .svg, .pdf or .jpg.")
     start, end = (
         None if city is None else find_columns([city], cities.names, what="city")[0]
         for city in (args.start, args.end)
@@ -175,6 +175,16 @@ def _training_table(args: Namespace) -> tuple[io.Table, str]:
     if table.sample_column:
         _tell(f"The column {table.sample_column!r} holds the samples' names, and is not a feature.")
     return table, task
+
+
+def _folds(args: Namespace, table: io.Table, task: str) -> CrossValidation | None:
+    if args.no_score:
+        return None
+    target = as_target(table.y, task, len(table.X))
+    try:
+        return CrossValidation(table.X, target, table.groups, 5, args.seed)
+    except ValueError as error:
+        raise ValueError(f"{error} To go without a score, add --no-score.") from None
 
 
 def _about(table: io.Table, task: str) -> dict[str, Any]:

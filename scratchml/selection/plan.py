@@ -95,7 +95,7 @@ class Plan:
         return folds
 
     def _smallest_as_good(self, best: Subset, prices: dict[Subset, Price]) -> Subset:
-        """Of the three best subsets of each size, the smallest within a standard error of the best."""
+        """Of the best three of each size, the smallest within a standard error of the best."""
         by_size: dict[int, list[Subset]] = defaultdict(list)
         for subset in sorted(prices, key=lambda s: prices[s].energy):
             if len(subset) <= len(best) and len(by_size[len(subset)]) < 3:
