@@ -1,6 +1,7 @@
 """Timing, memory and the rows of the table."""
 
 import ctypes
+import gc
 import os
 import re
 import statistics
@@ -54,6 +55,8 @@ def _status(field):
 
 def once(function):
     """Time one call. On Linux, measure its peak memory too."""
+    gc.collect()
+    gc.freeze()  # so that no case pays for collecting among the objects that others left
     if linux := sys.platform == "linux":
         ctypes.CDLL(None).malloc_trim(0)
         Path("/proc/self/clear_refs").write_text("5")  # resets the recorded peak

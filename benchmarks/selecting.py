@@ -123,9 +123,7 @@ def rows(quick):
     )
 
     def within_limits(run):
-        return (
-            run.seconds <= 60 and (run.megabytes or 0) < 800
-        )  # the process itself takes under 200
+        return run.seconds <= 60 and (run.megabytes or 0) + 200 < 1000  # with Python's own
 
     if path := shared("tables/colon.mat"):
         table = io.read_table(path)

@@ -119,9 +119,7 @@ def rows(quick):
             solve = partial(tsp.solve, instances["usa13509"], time_limit=60)
             runs = median_run([once(partial(solve, seed=seed)) for seed in seeds])
             excess = statistics.median(tour.length for tour in runs.value) / optima["usa13509"] - 1
-            met = (
-                excess <= 0.07 and (runs.megabytes or 0) < 400
-            )  # the process itself takes under 100
+            met = excess <= 0.07 and (runs.megabytes or 0) + 100 < 500  # with Python's own
             yield Row("usa13509, `time_limit=60`", runs, None, f"{excess:.2%}", "7%, 500 MB", met)
 
     for n, clustered in [(12, False), (200, True)] + [(200, False), (2000, True)] * (not quick):

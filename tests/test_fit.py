@@ -126,6 +126,11 @@ def test_bad_input(x, y, options, message):
         scratchml.fit(x, y, **options)
 
 
+def test_marquardt_can_go_on_long_after_it_has_converged():
+    model = scratchml.fit(X[:30], X[:30, 0], hidden=0, lambd=0, max_iterations=1000)
+    assert_allclose(model.predict(X), X[:, 0], atol=1e-9)
+
+
 def test_divergence_is_an_error():
     with pytest.raises(FloatingPointError, match="learning rate"):
         scratchml.fit(X, QUANTITY, solver="sgd", learning_rate=1e3)

@@ -39,5 +39,5 @@ class Marquardt:
         better = self.cost(x, r) < self.cost(self.x, self.r)
         self.x, self.r = np.where(better, x, self.x), np.where(better, r, self.r)
         # Trust the linear model more after a success. After a failure, take a shorter step.
-        self.damping = np.where(better, self.damping / 3, self.damping * 6)
+        self.damping = np.where(better, self.damping / 3, self.damping * 6).clip(1e-9, 1e15)
         return better

@@ -1,6 +1,5 @@
 """One selection, from the user's options to its searches, and from their outcomes to a result."""
 
-import heapq
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, whole_number
-from ..learn import fit
+from ..learn import Model, fit
 from ..learn.inputs import as_rows, as_target
 from ..learn.scaling import standardize
 from ..learn.splits import group_numbers, join_identical_rows, search_folds
@@ -94,60 +93,63 @@ class Plan:
                 folds[rows[max(round(share * len(rows)), 10) :]] = -1
         return folds
 
-    def _smallest_as_good(self, best: Subset, prices: dict[Subset, Price]) -> Subset:
-        """Of the best three of each size, the smallest within a standard error of the best."""
+    def conclude(self, searched: list[Outcome | None]) -> Selection:
+        outcomes = [outcome for outcome in searched if outcome]
+        reasons = {outcome.result.reason if outcome else "time limit" for outcome in searched}
+        cut_short = next((r for r in ("interrupted", "time limit") if r in reasons), None)
+        prices = {subset: price for o in outcomes for subset, price in o.prices.items()}
+        ranking = sorted(prices, key=lambda subset: prices[subset].energy)
+
+        chosen = self._choose(ranking, prices, hurry=bool(cut_short))
+        finder = min((o for o in outcomes if chosen in o.prices), key=lambda o: o.result.energy)
+        good = ranking[: max(len(ranking) // 20, 5)]
+        model = self._refit(chosen)
+        return Selection(
+            features=np.array(chosen),
+            feature_names=model.feature_names,
+            model=model,
+            usage=np.bincount(np.concatenate(good), minlength=self.X.shape[1]) / len(good),
+            history=finder.result.history,
+            best_by_stage=finder.best_by_stage,
+            reason=cut_short or finder.result.reason,
+        )
+
+    def _choose(self, ranking: list[Subset], prices: dict[Subset, Price], hurry: bool) -> Subset:
+        """Of the best few of each size, the smallest within a standard error of the best."""
         by_size: dict[int, list[Subset]] = defaultdict(list)
-        for subset in sorted(prices, key=lambda s: prices[s].energy):
-            if len(subset) <= len(best) and len(by_size[len(subset)]) < 3:
+        for subset in ranking:
+            if len(subset) <= len(ranking[0]):
                 by_size[len(subset)].append(subset)
-        finalists = [subset for size in sorted(by_size) for subset in by_size[size]]
-        energies, doubt = np.array([prices[s].energy for s in finalists]), prices[best].doubt
-        if len(by_size) > 1 and not self.has_own_score:
-            # Large subsets are many, so their best has had the most luck. New folds and new
-            # starting weights take that away.
-            again = [[p.energy for p in self.new_scorer().prices(finalists)] for _ in range(4)]
+        finalists = [s for group in by_size.values() for s in group[: max(16 // len(by_size), 3)]]
+        energies, doubt = np.array([prices[s].energy for s in finalists]), prices[ranking[0]].doubt
+        if not self.has_own_score and (len(by_size) > 1 or not hurry):
+            # The best of many is partly the luckiest. New folds and weights take that luck away.
+            again = [[p.energy for p in self.new_scorer().prices(finalists)] for _ in range(6)]
             energies = np.mean(again, axis=0)
             doubt += float(np.median(np.std(again - np.mean(again, axis=1, keepdims=True), axis=0)))
         # A column chosen from many gains a little by chance, so each has to earn half the doubt.
         sizes = np.array([len(subset) for subset in finalists])
-        as_good = np.flatnonzero(
-            energies <= energies[np.argmin(energies + sizes * doubt / 2)] + doubt
-        )
+        to_match = energies[np.argmin(energies + sizes * doubt / 2)]
+        as_good = np.flatnonzero(energies <= to_match + doubt)
         return finalists[min(as_good, key=lambda i: (sizes[i], energies[i]))]
 
-    def conclude(self, searched: list[Outcome | None]) -> Selection:
-        outcomes = [outcome for outcome in searched if outcome]
-        prices = {subset: price for o in outcomes for subset, price in o.prices.items()}
-        good = heapq.nsmallest(max(len(prices) // 20, 5), prices, key=lambda s: prices[s].energy)
-        usage = np.bincount(np.concatenate(good), minlength=self.X.shape[1]) / len(good)
-        chosen = self._smallest_as_good(good[0], prices)
-        finder = min((o for o in outcomes if chosen in o.prices), key=lambda o: o.result.energy)
-
-        reasons = {outcome.result.reason for outcome in outcomes}
-        if len(outcomes) < len(searched):
-            reasons.add("time limit")
-        reason = next(
-            (r for r in ("interrupted", "time limit") if r in reasons), finder.result.reason
+    def _refit(self, chosen: Subset) -> Model:
+        """A small table is served best by the mean of several briefly trained networks."""
+        target, m = self.target, len(self.X)
+        networks = 1 if self.hidden == 0 else int(np.clip(4000 // m, 1, 8))
+        model = fit(
+            self.X[:, chosen],
+            target.values,
+            target.task,
+            self.hidden,
+            self.seed,
+            networks=networks,
+            max_iterations=20 if networks == 8 and target.classes is None else None,
+            groups=self.groups,
+            feature_names=self.names and [self.names[j] for j in chosen],
         )
-        names = self.names and [self.names[j] for j in chosen]
-        networks = 1 if self.hidden == 0 else int(np.clip(4000 // len(self.X), 1, 8))
-        X, target = self.X[:, chosen], self.target
-        options: dict[str, Any] = {
-            "networks": networks,
-            "groups": self.groups,
-            "feature_names": names,
-        }
-        model = fit(X, target.values, target.task, self.hidden, self.seed, **options)
         model.target_names = target.names
-        return Selection(
-            np.array(chosen),
-            names,
-            model,
-            usage,
-            finder.result.history,
-            finder.best_by_stage,
-            reason,
-        )
+        return model
 
 
 def _neighbours_are_alike(X: Array) -> bool:

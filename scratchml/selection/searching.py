@@ -50,20 +50,16 @@ def run_searches(
         return searches[i], end, rounds_left, i < essential, options
 
     with progress_bar(progress, STAGES * len(searches), "stages") as bar, warnings.catch_warnings():
-        warnings.filterwarnings(
-            "ignore", r"\d+ tasks"
-        )  # joblib's remark on those that Ctrl-C cancels
+        warnings.filterwarnings("ignore", r"\d+ tasks")  # joblib's word on those cancelled
         rest: Any = (_search(*arguments(i), tick=bar.update) for i in range(1, len(searches)))
         try:
             # The first search runs in this process even so, for Ctrl-C to find a state to keep.
             if workers > 1:
                 tasks = (joblib.delayed(_search)(*arguments(i)) for i in range(1, len(searches)))
                 rest = joblib.Parallel(n_jobs, return_as="generator", pre_dispatch="all")(tasks)
-            for i, outcome in enumerate(
-                itertools.chain([_search(*arguments(0), tick=bar.update)], rest)
-            ):
-                bar.update(STAGES * (i + 1) - bar.n)
+            for outcome in itertools.chain([_search(*arguments(0), tick=bar.update)], rest):
                 outcomes.append(outcome)
+                bar.update(STAGES * len(outcomes) - bar.n)
                 if outcome and outcome.result.reason == "interrupted":
                     raise KeyboardInterrupt
         except KeyboardInterrupt:
