@@ -134,7 +134,7 @@ class Plan:
         return finalists[min(as_good, key=lambda i: (sizes[i], energies[i]))]
 
     def _refit(self, chosen: Subset) -> Model:
-        """A small table is served best by the mean of several briefly trained networks."""
+        """A small table is served best by the mean of several networks."""
         target, m = self.target, len(self.X)
         networks = 1 if self.hidden == 0 else int(np.clip(4000 // m, 1, 8))
         model = fit(
@@ -144,7 +144,6 @@ class Plan:
             self.hidden,
             self.seed,
             networks=networks,
-            max_iterations=20 if networks == 8 and target.classes is None else None,
             groups=self.groups,
             feature_names=self.names and [self.names[j] for j in chosen],
         )
