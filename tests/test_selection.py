@@ -1,4 +1,5 @@
 import itertools
+import pickle
 import types
 
 import joblib
@@ -17,6 +18,7 @@ from scratchml.anneal import clock
 from scratchml.learn.inputs import as_target
 from scratchml.learn.splits import assign_folds, hold_out, join_identical_rows
 from scratchml.selection import searching
+from scratchml.selection.plan import Plan
 from scratchml.selection.problem import SubsetProblem
 from scratchml.selection.scoring import FunctionScorer, NetworkScorer
 
@@ -162,6 +164,14 @@ def test_any_n_jobs_gives_the_same_result():
     same(select_features(X, y, 4), select_features(X, y, 4, n_jobs=2))
     serial, parallel = (assess_selection(X, y, 3, n_jobs=n, **QUICK) for n in (None, 2))
     assert_array_equal(serial.predictions, parallel.predictions)
+
+
+def test_the_local_search_does_not_change_what_is_being_sent_to_workers():
+    plan = Plan(X, y, 2, None, 0, **QUICK)
+    sent = plan.searches[1].problem.scorer
+    before = pickle.dumps(sent)
+    searching.run_searches(plan.searches, 2, None, False, plan.engine_options)
+    assert pickle.dumps(sent) == before
 
 
 def test_a_dask_cluster_gives_the_serial_result():

@@ -1,5 +1,6 @@
 """The price of a subset of columns. A subset is a sorted tuple of their positions."""
 
+import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -33,6 +34,12 @@ class Scorer(ABC):
 
     def __init__(self) -> None:
         self.known: dict[Subset, Price] = {}
+
+    def apart(self) -> "Scorer":
+        """A scorer that gives the same prices, and leaves this one unchanged as it works."""
+        twin = copy.copy(self)
+        twin.known = dict(self.known)
+        return twin
 
     def prices(self, subsets: Sequence[Subset]) -> list[Price]:
         """No subset is priced twice."""

@@ -55,6 +55,8 @@ def run_searches(
         try:
             # The first search runs in this process even so, for Ctrl-C to find a state to keep.
             if workers > 1:
+                # The others are pickled in the background, so their scorer must not change.
+                searches[0].problem.scorer = searches[0].problem.scorer.apart()
                 tasks = (joblib.delayed(_search)(*arguments(i)) for i in range(1, len(searches)))
                 rest = joblib.Parallel(n_jobs, return_as="generator", pre_dispatch="all")(tasks)
             for outcome in itertools.chain([_search(*arguments(0), tick=bar.update)], rest):
