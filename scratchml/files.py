@@ -82,15 +82,21 @@ def replacing(path: PathLike) -> Iterator[Path]:
 
 
 @contextmanager
+def unpacking(path: PathLike, what: str, errors: Any = Exception) -> Iterator[None]:
+    """Report a library's failure to read a file, which can be of many types, as damage."""
+    Path(path).open("rb").close()  # a missing file is reported as that, not as a damaged one
+    try:
+        yield
+    except errors as error:
+        raise ValueError(f"It is not {what}, or is truncated or damaged ({error}).") from None
+
+
+@contextmanager
 def open_hdf5(path: PathLike, what: str) -> Iterator[Any]:
     import h5py
 
-    Path(path).open("rb").close()  # a missing file is reported as that, not as a damaged one
-    try:
-        with h5py.File(path, "r") as file:
-            yield file
-    except (OSError, KeyError, RuntimeError) as error:
-        raise ValueError(f"It is not {what}, or is truncated or damaged ({error}).") from None
+    with unpacking(path, what, (OSError, KeyError, RuntimeError)), h5py.File(path, "r") as file:
+        yield file
 
 
 def read_array(file: Any, name: str) -> Array:

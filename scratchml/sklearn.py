@@ -9,7 +9,7 @@ from .arrays import Array
 from .files import missing_extra
 from .learn import fit
 from .learn.inputs import as_target
-from .learn.splits import group_numbers, join_identical_rows, search_folds
+from .learn.splits import join_identical_rows, search_folds
 from .selection import select_features
 
 try:
@@ -152,7 +152,7 @@ class AnnealingSelector(SelectorMixin, BaseEstimator):
                 "task", "classification" if is_classifier(estimator) else "regression"
             )
             target = as_target(y, options["task"], len(X))
-            joined = join_identical_rows(X, group_numbers(groups, len(X)))
+            joined = join_identical_rows(X, groups)
             folds = search_folds(joined, target.codes, self.folds, np.random.default_rng(seed))
             options["score"] = partial(_cross_validate, estimator, scoring, PredefinedSplit(folds))
         elif scoring is not None:

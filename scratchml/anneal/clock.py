@@ -48,14 +48,14 @@ def watched(steps: Iterable[float], deadline: Deadline, bar: Any) -> Iterable[fl
     return steps if deadline.end == math.inf and bar.disable else watch()
 
 
-def progress_bar(progress: bool | None, total: int | None, unit: str) -> Any:
+def progress_bar(progress: bool | None, total: int | None) -> Any:
     """By default a bar appears after two seconds, and only in a terminal or a notebook."""
     from tqdm import tqdm
 
     watching = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
     return tqdm(
         total=total,
-        unit=f" {unit}",
+        unit=" stages",
         disable=not (watching if progress is None else progress),
         delay=0 if progress else 2,
         miniters=0,

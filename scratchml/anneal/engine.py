@@ -71,7 +71,7 @@ def run(
     deadline, runs = Deadline(time_limit), 1 + whole_number("restarts", restarts, least=0)
     schedule = problem.schedule.with_parts(parts)
     total = schedule.planned_stages and runs * schedule.planned_stages
-    with progress_bar(progress, total, "stages") as bar:
+    with progress_bar(progress, total) as bar:
         job = _Job(problem, schedule, np.random.default_rng(seed), callback, bar)
         try:
             T0 = job.starting_temperature(deadline.share(10))

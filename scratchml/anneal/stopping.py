@@ -40,8 +40,9 @@ def _until(settled: Callable[[list[float]], bool], window: int, max_steps: int) 
     whole_number("max_steps", max_steps)
 
     def more_steps(energies: list[float]) -> int:
-        if len(energies) >= window and np.isfinite(energies[-window]):
-            return 0 if settled(energies[-window:]) else min(window, max_steps - len(energies))
+        recent = energies[-window:]
+        if len(recent) == window and np.isfinite(recent[0]) and settled(recent):
+            return 0
         return min(window, max_steps - len(energies))
 
     return more_steps

@@ -2,30 +2,19 @@
 
 import re
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Array
-from ..files import check_bytes, check_size, import_extra
-
-
-@contextmanager
-def _unpacking(what: str) -> Iterator[None]:
-    """These libraries raise errors of many types for a damaged file."""
-    try:
-        yield
-    except Exception as error:
-        raise ValueError(f"It is not {what}, or is truncated or damaged ({error}).") from None
+from ..files import check_bytes, check_size, import_extra, unpacking
 
 
 def read_workbook(path: Path, sheet: str | None) -> list[list[Any]]:
     """The rows of the named sheet, or of the only one that holds a table of numbers."""
     calamine = import_extra("python_calamine", "data", "Reading a workbook")
-    with open(path, "rb") as file, _unpacking("an xlsx workbook"), zipfile.ZipFile(file) as archive:
+    with unpacking(path, "an xlsx workbook"), zipfile.ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist())
         starts = [archive.open(n).read(4000) for n in archive.namelist() if "worksheets/" in n]
     check_bytes(size)
@@ -33,7 +22,10 @@ def read_workbook(path: Path, sheet: str | None) -> list[list[Any]]:
         columns = sum((letter - 64) * 26**i for i, letter in enumerate(reversed(letters)))
         check_size("A sheet", (int(rows), columns))
 
-    with _unpacking("an xlsx workbook"), calamine.CalamineWorkbook.from_path(str(path)) as book:
+    with (
+        unpacking(path, "an xlsx workbook"),
+        calamine.CalamineWorkbook.from_path(str(path)) as book,
+    ):
         names = book.sheet_names
         sheets = {
             name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
@@ -52,7 +44,6 @@ def read_workbook(path: Path, sheet: str | None) -> list[list[Any]]:
 
 def read_matrices(path: Path) -> tuple[Array, Array | None, list[str] | None]:
     """X, then Y and X's column names where the file has them."""
-    path.open("rb").close()  # a missing file is reported as that, not as a damaged one
     found = _npz(path) if path.suffix.lower() == ".npz" else _mat(path)
     arrays = {
         name: np.asarray(value.toarray() if hasattr(value, "toarray") else value)
@@ -89,7 +80,7 @@ def read_matrices(path: Path) -> tuple[Array, Array | None, list[str] | None]:
 
 def _npz(path: Path) -> dict[str, Any]:
     npy, headers = np.lib.format, {}
-    with _unpacking("a NumPy .npz file"), zipfile.ZipFile(path) as archive:
+    with unpacking(path, "a NumPy .npz file"), zipfile.ZipFile(path) as archive:
         for name in archive.namelist():
             with archive.open(name) as member:
                 old = npy.read_magic(member) == (1, 0)
@@ -100,7 +91,7 @@ def _npz(path: Path) -> dict[str, Any]:
         check_size(name, shape, dtype.itemsize)
         if dtype.hasobject:
             raise ValueError(f"{name} holds Python objects, which are not safe to load.")
-    with _unpacking("a NumPy .npz file"), np.load(path) as arrays:
+    with unpacking(path, "a NumPy .npz file"), np.load(path) as arrays:
         return dict(arrays)
 
 
@@ -109,7 +100,7 @@ def _mat(path: Path) -> dict[str, Any]:
 
     pymatreader = import_extra("pymatreader", "data", "Reading a MATLAB file")
     shapes = {}
-    with _unpacking("a MATLAB file"):
+    with unpacking(path, "a MATLAB file"):
         if h5py.is_hdf5(path):  # version 7.3
             with h5py.File(path) as file:
                 file.visititems(lambda name, item: shapes.update({name: _shape(item)}))
@@ -119,7 +110,7 @@ def _mat(path: Path) -> dict[str, Any]:
             shapes = {name: shape for name, shape, _ in whosmat(path)}
     for name, shape in shapes.items():
         check_size(name, shape)
-    with _unpacking("a MATLAB file"):
+    with unpacking(path, "a MATLAB file"):
         found = pymatreader.read_mat(path)
     for name, shape in shapes.items():  # pymatreader drops an axis of length 1
         if name.lower() == "x" and np.ndim(found.get(name)) < 2 and len(shape) == 2:

@@ -39,7 +39,7 @@ def find_header(lines: Lines, header: bool | None, expected: list[str]) -> tuple
         if header or header is None and _is_header(row, columns, body[-1], expected):
             return row, i + 1
         if holds_numbers or all(cell.casefold() in MISSING for cell in row):
-            first_data = min(i, first_data if first_data is not None else i)
+            first_data = i if first_data is None else first_data
             break
     else:
         raise ValueError(f"No table starts in its first {LOOK} rows.")

@@ -45,9 +45,9 @@ class Sheet(ABC):
 
     def labels(self, column: int) -> Array:
         """A column of text, with none of it missing."""
-        texts = self.texts(column)
+        texts, missing = self.texts(column), MISSING - {"-"}  # + and - can be classes
         for i, text in enumerate(texts):
-            if text.casefold() in MISSING - {"-"}:  # + and - can be classes
+            if text.casefold() in missing:
                 raise self.bad_cell(i, column, text, "marks a missing value")
         return np.array(texts)
 

@@ -91,7 +91,8 @@ def fit(
     )
     activation = activation or ("tanh" if solver == "lm" else "relu")
     starts = [
-        first_weights(Z, hidden, len(Y), activation, target.output, rng) for _ in range(networks)
+        first_weights(len(Z), hidden, len(Y), activation, target.output, dtype, rng)
+        for _ in range(networks)
     ]
     with trusted():
         trained, histories = zip(*(trainer.train(start, Z, Y) for start in starts), strict=True)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, as_floats, one_of
-from ..names import refuse_repeats
+from ..names import find_columns, refuse_repeats
 
 MAX_CLASSES = 1000
 
@@ -16,6 +16,12 @@ def column_names(X: Any) -> list[str] | None:
     """A data frame's column names. The 0, 1, 2... of one made without names do not count."""
     columns = list(getattr(X, "columns", []))
     return None if columns == list(range(len(columns))) else [str(name) for name in columns]
+
+
+def columns_named(frame: Any, wanted: Sequence[str]) -> Any:
+    """These columns of a data frame, in this order."""
+    labels = list(frame.columns)
+    return frame[[labels[j] for j in find_columns(wanted, [str(label) for label in labels])]]
 
 
 def as_rows(X: Any, names: Sequence[str] | None = None) -> tuple[Array, list[str] | None]:

@@ -9,8 +9,7 @@ from .. import nn
 from ..arrays import Array, as_floats
 from ..checks import trusted
 from ..files import PathLike, naming, open_hdf5, read_array, replacing
-from ..names import find_columns
-from .inputs import as_labels, as_rows, column_names
+from .inputs import as_labels, as_rows, column_names, columns_named
 from .scores import score
 from .training import History
 
@@ -56,8 +55,7 @@ class Model:
 
     def _outputs(self, X: Any) -> Array:
         if self.feature_names and (given := column_names(X)) and given != self.feature_names:
-            columns = list(X.columns)
-            X = X[[columns[j] for j in find_columns(self.feature_names, given)]]
+            X = columns_named(X, self.feature_names)
         X, _ = as_rows(X)
         if X.shape[1] != len(self.center):
             raise ValueError(f"X has {X.shape[1]} columns, but the model takes {len(self.center)}.")

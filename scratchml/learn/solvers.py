@@ -22,10 +22,15 @@ Steps = Iterator[nn.Parameters]
 
 
 def first_weights(
-    X: Array, hidden: int, n_y: int, activation: str, output: str, rng: np.random.Generator
+    n_x: int,
+    hidden: int,
+    n_y: int,
+    activation: str,
+    output: str,
+    dtype: Any,
+    rng: np.random.Generator,
 ) -> nn.Parameters:
     """Half the textbook's size, so that the network starts nearly linear and bends as it must."""
-    n_x = X.shape[-2]
     start = nn.initialize_parameters(n_x, hidden or n_y, n_y, activation, output, rng)
     start |= {
         "W1": start["W1"] / 2,
@@ -35,7 +40,7 @@ def first_weights(
     if hidden == 0:
         linear = {"W1": 0 * start["W1"], "b1": 0 * start["b1"], "W2": np.eye(n_y)}
         start = nn.Parameters(start | linear, "identity", output)
-    return start | {name: array.astype(X.dtype) for name, array in start.items()}
+    return start | {name: array.astype(dtype) for name, array in start.items()}
 
 
 def _free(parameters: nn.Parameters) -> Arrays:

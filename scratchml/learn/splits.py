@@ -21,8 +21,9 @@ def group_numbers(groups: Any, m: int) -> Array:
     return first[numbers]
 
 
-def join_identical_rows(X: Array, groups: Array) -> Array:
+def join_identical_rows(X: Array, groups: Any) -> Array:
     """Merge any groups that have a row in common. A copy in training would give the answer away."""
+    groups = group_numbers(groups, len(X))
     seen: dict[int, int] = {}
     twins = np.array([seen.setdefault(hash((row + 0.0).tobytes()), i) for i, row in enumerate(X)])
     merged = np.arange(len(X))

@@ -9,14 +9,14 @@ from ..arrays import Array
 from .fitting import fit
 from .inputs import Target
 from .scores import score
-from .splits import assign_folds, group_numbers, join_identical_rows
+from .splits import assign_folds, join_identical_rows
 
 
 class CrossValidation:
     def __init__(self, X: Array, target: Target, groups: Any, folds: int, seed: int | None) -> None:
         self.X, self.target, self.seed = X, target, seed
         self.metric = "R²" if target.classes is None else "accuracy"
-        self.groups = join_identical_rows(X, group_numbers(groups, len(X)))
+        self.groups = join_identical_rows(X, groups)
         fold_of = assign_folds(self.groups, target.codes, folds, np.random.default_rng(seed))
         self.held_out = [fold_of == f for f in range(folds)]
         if target.codes is not None and any(np.ptp(target.codes[~h]) == 0 for h in self.held_out):

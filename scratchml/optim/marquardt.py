@@ -26,8 +26,8 @@ class Marquardt:
     def cost(self, x: Array, r: Array) -> Array:
         return (np.vecdot(r, r) + np.vecdot(x, self.penalty * x))[..., None]
 
-    def step(self) -> Array:
-        """Try one step. Returns where it was taken: where it lowers the cost."""
+    def step(self) -> None:
+        """Try one step, and take it where it lowers the cost."""
         J = self.jacobian(self.x)
         self.curvature = J @ J.mT  # (..., P, P)
         gradient = J @ self.r[..., None] + (self.penalty * self.x)[..., None]
@@ -40,4 +40,3 @@ class Marquardt:
         self.x, self.r = np.where(better, x, self.x), np.where(better, r, self.r)
         # Trust the linear model more after a success. After a failure, take a shorter step.
         self.damping = np.where(better, self.damping / 3, self.damping * 6).clip(1e-9, 1e15)
-        return better

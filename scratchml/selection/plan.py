@@ -10,7 +10,7 @@ from ..arrays import Array, whole_number
 from ..learn import Model, fit
 from ..learn.inputs import as_rows, as_target
 from ..learn.scaling import standardize
-from ..learn.splits import group_numbers, join_identical_rows, search_folds
+from ..learn.splits import join_identical_rows, search_folds
 from ..names import find_columns, listed
 from .problem import SubsetProblem
 from .result import Selection
@@ -40,8 +40,8 @@ class Plan:
         **engine_options: Any,
     ) -> None:
         self.X, self.names = as_rows(X, feature_names)
-        (m, n), self.target = self.X.shape, as_target(y, task, len(self.X))
-        self.groups = join_identical_rows(self.X, group_numbers(groups, m))
+        n, self.target = self.X.shape[1], as_target(y, task, len(self.X))
+        self.groups = join_identical_rows(self.X, groups)
         self.hidden = None if hidden is None else whole_number("hidden", hidden, least=0)
         self.seed, self.engine_options = seed, engine_options
 

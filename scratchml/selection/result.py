@@ -8,8 +8,7 @@ import numpy as np
 from .. import anneal
 from ..arrays import Array
 from ..learn import Model
-from ..learn.inputs import column_names
-from ..names import find_columns
+from ..learn.inputs import column_names, columns_named
 
 
 @dataclass(eq=False)
@@ -26,8 +25,8 @@ class Selection:
 
     def transform(self, X: Any) -> Any:
         """The chosen columns of a table that has them all, or of a data frame that names them."""
-        if self.feature_names and (names := column_names(X)):
-            return X[[list(X.columns)[j] for j in find_columns(self.feature_names, names)]]
+        if self.feature_names and column_names(X):
+            return columns_named(X, self.feature_names)
         X = np.asanyarray(X)
         if X.ndim != 2 or X.shape[1] != len(self.usage):
             raise ValueError(

@@ -113,8 +113,10 @@ class NetworkScorer(Scorer):
             self.Y, self.Y_validation = (part.transpose(1, 0, 2) for part in self._scaled(Y))
         # Least squares takes classes as the numbers 0 and 1.
         output = "linear" if self.use_lm else target.output
-        like_X = np.empty((width, m), np.float32)
-        starts = [first_weights(like_X, hidden, n_y, "tanh", output, rng) for _ in range(n_folds)]
+        starts = [
+            first_weights(width, hidden, n_y, "tanh", output, np.float32, rng)
+            for _ in range(n_folds)
+        ]
         self.start = starts[0] | {name: np.array([s[name] for s in starts]) for name in starts[0]}
 
     def _scaled(self, X: Array, spare: int = 0) -> tuple[Array, Array]:

@@ -49,7 +49,7 @@ def run_searches(
         rounds_left = math.ceil((len(searches) - i) / workers)
         return searches[i], end, rounds_left, i < essential, options
 
-    with progress_bar(progress, STAGES * len(searches), "stages") as bar, warnings.catch_warnings():
+    with progress_bar(progress, STAGES * len(searches)) as bar, warnings.catch_warnings():
         warnings.filterwarnings("ignore", r"\d+ tasks")  # joblib's word on those cancelled
         rest: Any = (_search(*arguments(i), tick=bar.update) for i in range(1, len(searches)))
         try:
