@@ -6,19 +6,17 @@ import re
 import sys
 from collections.abc import Sequence
 
-from .arguments import build_parser
+from .parser import build_parser
 
 __all__ = ["main"]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
-    from . import commands  # only now, so that --help need not wait for NumPy
-
     if hasattr(sys.stdout, "reconfigure"):  # a name that the terminal cannot show is no error
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        report, lines = getattr(commands, args.command)(args)
+        report, lines = args.run(args)
         print(json.dumps(report) if args.json else "\n".join(map(printable, lines)), flush=True)
         return 130 if report.get("stopped") == "interrupted" else 0
     except KeyboardInterrupt:
