@@ -1,0 +1,232 @@
+"""The one rule for what a column of text holds: numbers, dates or categories.
+
+Files and data frames both come here, so that a cell means the same in either. All the work is done
+on a column's distinct cells.
+"""
+
+import re
+from collections import Counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .arrays import Array
+from .errors import OptionError
+
+# Gaps in any column, exactly as programs write them: "Na" is sodium, and "None" is an answer.
+GAPS = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "?"}
+# Gaps among numbers and dates, in any letter case.
+MARKERS = {gap.lower() for gap in GAPS} | {
+    "none",
+    "missing",
+    "n.a.",
+    "\\n",
+    ".",
+    "-",
+    "--",
+    "–",
+    "—",
+}
+TRUTH = {"true": 1.0, "false": 0.0}
+FEW = 12  # more distinct numbers than this are measurements, not the levels of a category
+
+_NUMBER = {
+    point: re.compile(
+        rf"[-+]?(([1-9]\d{{0,2}}([{group}'’ \xa0\u202f]\d{{3}})+|\d+)([{point}]\d*)?|[{point}]\d+)"
+        r"([eE][-+]?\d+)?|[-+]?(?i:inf|infinity)",
+        re.ASCII,
+    )
+    for point, group in (".,", ",.")
+}
+_WITH_UNIT = re.compile(
+    r"([-+]?)([$€£¥]?) ?([-+]?[\d.,](?:[\d.,'’\s]*\d)?)(\s*[^\d\s+.,-]\D{0,7})?"
+)
+_BADLY_WRITTEN = re.compile(r"[-+(<>~$€£¥\s]*[\d.,][\d.,'’\s]*(?![A-Z]+$)\D{0,8}")
+_LEVEL = re.compile(r"\D+|[<>≤≥]=? ?\d+|\d+ ?(\+|- ?\d+|[a-z ]{4,})")  # rotary, >5, 3+, 5more
+_TIME = r"((?:T|,? +)\d\d?:\d\d.*)?"
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?" + _TIME)
+_YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|(?<!\.\d\.)\d\d)" + _TIME)
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_IN_WORDS = re.compile(rf"(\d\d?[- ]{_MONTH}|{_MONTH} \d\d?),?[- ](\d\d){{1,2}}{_TIME}")
+_DATES = _YEAR_FIRST, _YEAR_LAST, _IN_WORDS
+
+
+class Notation(NamedTuple):
+    """How a file writes numbers and dates. What is None is settled by each column's own cells."""
+
+    decimal: str | None = None
+    dayfirst: bool | None = None
+
+
+class Column(NamedTuple):
+    """A typed column. It is plain arrays, since making a pandas Series would double the time."""
+
+    kind: str  # "number", "date" or "category"
+    values: Array  # float64 with NaN for gaps; datetime64[us] with NaT; or levels' codes with -1
+    levels: list[str] | None = None  # sorted
+    unit: str = ""  # what stood beside every number, such as "kg"
+
+    def for_pandas(self) -> Any:
+        import pandas as pd
+
+        if self.levels is None:
+            return self.values
+        return pd.Categorical.from_codes(self.values, self.levels, validate=False)
+
+
+def typed(
+    values: Any,
+    name: Any,
+    kind: str | None = None,
+    row_numbers: Any = None,
+    notation: Notation | None = None,
+) -> Column:
+    """Type a column of text or mixed objects, or hold it to a `kind`. A cell that does not fit is
+    an error that names its row, by `row_numbers` or else counted from 0.
+
+    TRUE and FALSE are 1 and 0, and 10% is 0.1. Infinity is kept, for the caller to judge.
+    """
+    import pandas as pd
+
+    codes, distinct = pd.factorize(values if hasattr(values, "dtype") else np.array(values, object))
+    texts = [text_of(cell) for cell in distinct.tolist()]
+
+    def complaint(k: int, problem: str) -> str:
+        i = int(np.argmax(codes == k))
+        row = i if row_numbers is None else row_numbers[i]
+        return f"Row {row}, column {name!r} holds {texts[k]!r:.60}, which {problem}."
+
+    # A category seldom has a digit in it, and then there is nothing to parse.
+    words_only = not re.search(r"\d|(?i:true|false|inf)", " ".join(texts))
+    if kind == "category" or not kind and words_only and {*map(str.lower, texts)} - MARKERS:
+        return _category(texts, codes)
+
+    if len(set(texts)) < len(texts):  # some differed only in their spaces
+        merged, distinct = pd.factorize(np.array(texts, object))
+        codes, texts = np.append(merged, -1)[codes], distinct.tolist()
+    sample = texts[:: len(texts) // 100 + 1]
+    dated = sum(any(form.fullmatch(text) for form in _DATES) for text in sample)
+    guess = kind or ("date" if dated > sum(as_number(t) is not None for t in sample) else "number")
+    try:
+        parsed, unit = (_dates if guess == "date" else _numbers)(texts, notation or Notation())
+    except _Ambiguous as doubt:
+        k, problem, option, *choices = doubt.args
+        if notation is None:  # then the caller has no option to offer
+            raise ValueError(complaint(k, problem) + " Convert that column first.") from None
+        raise OptionError(complaint(k, problem), option, *choices) from None
+
+    fits = ~np.isnan(parsed)
+    misfits = [k for k in np.flatnonzero(~fits).tolist() if texts[k].lower() not in MARKERS]
+    if not misfits:
+        return Column(guess, np.append(parsed, np.array(None, parsed.dtype))[codes], unit=unit)
+    counts = np.bincount(codes + 1, minlength=len(texts) + 1)[1:]
+    if (k := misfits[0] if kind else _stray(texts, counts, fits, misfits)) is not None:
+        raise ValueError(complaint(k, f"is not a {guess}"))
+    return _category(texts, codes)
+
+
+def text_of(cell: Any) -> str:
+    """A cell as trimmed text. A whole number reads the same whether it was stored as 4 or 4.0."""
+    if isinstance(cell, float | np.floating):
+        return str(cell).removesuffix(".0")
+    return (cell.decode() if isinstance(cell, bytes) else str(cell)).strip()
+
+
+def as_number(text: str, decimal: str = ".") -> float | None:
+    """The number that is written with this decimal mark, and perhaps with marks for thousands."""
+    text = text.replace("−", "-")
+    if not _NUMBER[decimal].fullmatch(text):
+        return None
+    return float(re.sub(rf"[^-+\w{decimal}]", "", text).replace(",", "."))
+
+
+class _Ambiguous(Exception):
+    """Holds a cell's position, the doubt, the option that settles it, and that option's values."""
+
+
+def _category(texts: list[str], codes: Array) -> Column:
+    levels = sorted(set(texts) - GAPS)
+    position = {level: k for k, level in enumerate(levels)}
+    return Column("category", np.array([*(position.get(t, -1) for t in texts), -1])[codes], levels)
+
+
+def _stray(texts: list[str], counts: Array, fits: Array, misfits: list[int]) -> int | None:
+    """The first cell that is a slip among numbers or dates. None if the column is a category."""
+    n_fit, spoilt = fits.sum(), [k for k in misfits if _BADLY_WRITTEN.fullmatch(texts[k])]
+    if len(spoilt) > max(FEW, len(misfits) / 2):  # 12 kg, 900 g, <0.5...
+        return spoilt[0]
+    if not n_fit or len(misfits) > min(max(n_fit - 1, 1), max(FEW, n_fit / 10)):
+        return None  # too varied to be slips
+    if n_fit > FEW or counts[fits].sum() < 2 * n_fit:  # measurements, which seldom repeat
+        return misfits[0]
+    return next((k for k in misfits if counts[k] == 1 and not _LEVEL.fullmatch(texts[k])), None)
+
+
+def _numbers(texts: list[str], notation: Notation) -> tuple[Array, str]:
+    """The numbers, with NaN for all else, and the unit that they share."""
+    joined = "".join(texts)
+    if notation.decimal != "," and joined.isascii() and "_" not in joined:
+        try:
+            return np.array(["nan" if t in GAPS else t for t in texts], dtype=float), ""
+        except ValueError:
+            pass
+
+    texts, unit = _without_unit(texts)
+    by_point, by_comma = (
+        np.array([TRUTH.get(t.lower(), as_number(t, mark)) for t in texts], dtype=float)
+        if (notation.decimal or ("." if "," not in joined else mark)) == mark
+        else np.full(len(texts), np.nan)
+        for mark in ".,"
+    )
+    misses = np.isnan(by_point).sum() - np.isnan(by_comma).sum()
+    if not misses and (differ := np.abs(by_point - by_comma) > 0).any():
+        raise _Ambiguous(differ.argmax(), "could be a fraction or thousands", "decimal", ".", ",")
+    return (by_comma if misses > 0 else by_point) / (100 if unit == "%" else 1), unit
+
+
+def _without_unit(texts: list[str]) -> tuple[list[str], str]:
+    """Take off a unit that most cells have. Any cell with another, or none, is then no number."""
+    parts = [_WITH_UNIT.fullmatch(text) for text in texts]
+    units = [part and (part[2] + (part[4] or "")).strip() for part in parts]
+    unit, count = Counter(units).most_common(1)[0] if units else (None, 0)
+    if unit is None and (others := Counter(filter(None, units))):
+        unit, count = others.most_common(1)[0]
+    if not unit or 2 * count <= sum(text.lower() not in MARKERS for text in texts):
+        return texts, ""
+    if count <= FEW and all(re.fullmatch(r"\d+[A-Z]+|\d+th|\D*", t) for t in texts):  # 2WD, 4WD
+        return texts, ""
+    return [p[1] + p[3] if p and u == unit else "" for p, u in zip(parts, units, strict=True)], unit
+
+
+def _dates(texts: list[str], notation: Notation) -> tuple[Array, str]:
+    """The dates, in UTC where they name a zone, with NaT for all else."""
+    import pandas as pd
+
+    year_last = {k: m for k, text in enumerate(texts) if (m := _YEAR_LAST.fullmatch(text))}
+    dayfirst = notation.dayfirst
+    if dayfirst is None:  # points are used only where the day comes first
+        days = sum(int(m[1]) > 12 or m[2] == "." for m in year_last.values())
+        months = sum(int(m[3]) > 12 for m in year_last.values())
+        doubtful = [k for k, m in year_last.items() if int(m[1]) != int(m[3])]
+        if doubtful and not days and not months:
+            problem = "could have its day or its month first"
+            raise _Ambiguous(doubtful[0], problem, "dayfirst", True, False)
+        dayfirst = days >= months
+
+    written: list[str | None] = []
+    for k, text in enumerate(texts):
+        if m := year_last.get(k):
+            day, month = (m[1], m[3]) if dayfirst else (m[3], m[1])
+            century = "" if len(m[4]) == 4 else "19" if m[4] >= "69" else "20"  # as POSIX has it
+            written.append(f"{century}{m[4]}-{month}-{day}{m[5] or ''}")
+        elif m := _YEAR_FIRST.fullmatch(text):
+            written.append(f"{m[1]}-{m[2]}-{m[3]}{m[4] or ''}")
+        else:
+            written.append(text if _IN_WORDS.fullmatch(text) else None)
+
+    dates, cells = np.full(len(texts), "NaT", "datetime64[us]"), np.array(written, dtype=object)
+    for style in "ISO8601", "mixed":  # the second is slow, and reads month names and AM or PM
+        if (todo := np.isnat(dates) & cells.astype(bool)).any():
+            found = pd.to_datetime(cells[todo], format=style, errors="coerce", utc=True)
+            dates[todo] = found.tz_localize(None).to_numpy()
+    return dates, ""
