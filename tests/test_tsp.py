@@ -26,6 +26,8 @@ def problems(draw, most):
                 tsp.Cities.from_xy(rng.integers(3, size=(n, 2))),  # with repeats and ties
                 tsp.Cities.from_lonlat(rng.uniform(-90, 90, (n, 2)) * [2, 1]),
                 tsp.Cities.from_matrix(np.minimum(wild, wild.T)),
+                tsp.Cities.from_matrix(wild),
+                tsp.Cities.from_matrix(rng.random((n, n))),
             ]
         )
     )
@@ -123,10 +125,9 @@ def test_ctrl_c_leaves_a_tour():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: tsp.solve([[0, 1], [2, 0]]), "asymmetric"),
         (lambda: tsp.solve([[0, -1], [-1, 0]]), "negative"),
         (lambda: tsp.solve(np.ones((5, 2))), "from_xy"),
-        (lambda: tsp.solve([[0, np.nan], [np.nan, 0]]), "NaN"),
+        (lambda: tsp.solve([[0, np.nan], [np.nan, 0]]), "missing road"),
         (lambda: tsp.solve(np.ones((3, 3)), start=3), "from 0 to 2"),
         (lambda: tsp.solve(np.ones((3, 3)), start=0, end=1, closed=True), "closed tour"),
         (lambda: tsp.Cities.from_lonlat([(39.9, 116.4)]), "116.4.*swapped"),

@@ -11,6 +11,7 @@ from ..arrays import Array, as_floats
 
 EARTH_RADIUS = 6371.0088  # km, the mean
 MAX_CITIES = 200_000
+LONGEST = 1e290  # any longer, and sums of distances could overflow
 
 Metric = Callable[[Sequence[float], Sequence[float]], float]
 
@@ -23,7 +24,7 @@ class Cities:
     coordinates: Array | None = None  # (n, 2), to draw: x and y, or longitude and latitude
     points: Array | None = None  # in the plane or on the unit sphere; nearer points, nearer cities
     metric: Metric = math.dist  # the distance between two of those points
-    matrix: Array | None = None
+    matrix: Array | None = None  # [a, b] is the way from a to b; infinite where there is no road
     unit: str = ""  # "km" for longitudes and latitudes
     encoding: str | None = None  # of the text file that they were read from
     _points: list[tuple[float, ...]] = field(init=False)
@@ -56,34 +57,47 @@ class Cities:
 
     @classmethod
     def from_matrix(cls, distances: Any, names: Sequence[str] | None = None) -> "Cities":
-        """A symmetric matrix (n, n). Its diagonal is ignored."""
-        matrix = as_floats("the distance matrix", distances).astype(np.float64)
-        if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        """A matrix (n, n) whose [a, b] is the distance from a to b. Its diagonal is ignored.
+
+        NaN, None, a masked cell, infinity or a number above 1e290 marks a missing road.
+        """
+        try:
+            matrix = np.ma.array(distances, dtype=np.float64, copy=True).filled(np.inf)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"A distance matrix must be a square of numbers ({error}).") from None
+        if matrix.ndim != 2 or not 0 < len(matrix) == matrix.shape[1]:
             raise ValueError(
                 f"A distance matrix must be square, not {matrix.shape}. For coordinates, use "
                 "Cities.from_xy(points) or Cities.from_lonlat(points)."
             )
         names = _names(names, len(matrix))
         np.fill_diagonal(matrix, 0)
-        if matrix.min() < 0:
-            raise ValueError(f"A distance cannot be negative, but one is {matrix.min():g}.")
-        i, j = divmod(int((matrix - matrix.T).argmax()), len(matrix))
-        if matrix[i, j] - matrix[j, i] > 1e-6 * matrix[i, j]:  # more than rounding
+        matrix[~(matrix <= LONGEST)] = np.inf
+        a, b = divmod(int(matrix.argmin()), len(matrix))
+        if matrix[a, b] < 0:
             raise ValueError(
-                f"The distance matrix is asymmetric: [{i}, {j}] is {matrix[i, j]:g} but "
-                f"[{j}, {i}] is {matrix[j, i]:g}. Only symmetric distances can be solved."
+                f"A distance cannot be negative, but from {names[a]} to {names[b]} is "
+                f"{matrix[a, b]:g}. For a missing road, leave the cell empty or give infinity."
             )
-        return cls(names, matrix=(matrix + matrix.T) / 2)
+        return cls(names, matrix=np.asarray(matrix))
+
+    @property
+    def one_way(self) -> bool:
+        """Whether any distance differs from that of the way back."""
+        return self.matrix is not None and not np.array_equal(self.matrix, self.matrix.T)
 
     def distance(self, a: int, b: int) -> float:
         if self.matrix is not None:
             return self.matrix.item(a, b)
         return self.metric(self._points[a], self._points[b]) if a != b else 0.0
 
-    def length(self, order: Sequence[int] | Array, closed: bool = True) -> float:
-        """The length of a route, with the way back to its start if it is closed."""
+    def legs(self, order: Sequence[int] | Array, closed: bool = True) -> list[float]:
+        """The distance from each stop to the next, with the way back if the route is closed."""
         stops = np.asarray(order).tolist()
-        return math.fsum(map(self.distance, stops, stops[1:] + stops[:1] * closed))
+        return list(map(self.distance, stops, stops[1:] + stops[:1] * closed))
+
+    def length(self, order: Sequence[int] | Array, closed: bool = True) -> float:
+        return math.fsum(self.legs(order, closed))
 
     def __len__(self) -> int:
         return len(self.names)
@@ -116,6 +130,8 @@ def _pairs(points: Any, what: str) -> Array:
     if array.ndim != 2 or array.shape[1] != 2:
         raise ValueError(f"points must be (n, 2), a row of {what} per city, not {array.shape}.")
     check_count(len(array))
+    if abs(array).max() > LONGEST**0.5:
+        raise ValueError(f"A coordinate of {abs(array).max():g} is too large to measure from.")
     return array
 
 

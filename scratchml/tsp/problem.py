@@ -16,6 +16,7 @@ from ..arrays import Array
 from .cities import Cities
 from .moves import Ring
 from .nearby import greedy_path
+from .one_way import OneWayRing
 
 NEIGHBOURS = 6
 KICKS = (10, 50, 50, 300)  # a kick swaps two stretches of up to this many cities
@@ -30,6 +31,7 @@ class TourProblem(anneal.Problem):
     def __init__(
         self, cities: Cities, closed: bool, start: int | None, end: int | None, kicks: int
     ) -> None:
+        cities, self.one_way = _with_detours(cities), cities.one_way
         self.cities, self.closed, self.start, self.end = cities, closed, start, end
         self.depot = n = len(cities)
         self.fixed = {city for city in (start, end) if city is not None and not closed}
@@ -53,19 +55,22 @@ class TourProblem(anneal.Problem):
         if not closed:
             path.append(self.depot)
             neighbours = [others | {self.depot} for others in neighbours] + [self.fixed]
+            if self.one_way:
+                neighbours[-1] = set(range(n))
         measure = cities.distance if closed else self._distance_with_depot
         D = [_Row(a, measure, room=max(21, REMEMBERED // n)) for a in range(len(path))]
         near = [
             sorted(((b, D[a][b]) for b in others), key=itemgetter(1))
             for a, others in enumerate(neighbours)
         ]
-        self.ring = Ring(path, D, near)
+        self.ring = (OneWayRing if self.one_way else Ring)(path, D, near)
         self.first = self.ring.state.copy()
 
     def _distance_with_depot(self, a: int, b: int) -> float:
         """A fixed end is tied to the depot by an edge too valuable for any repair to give up."""
         if self.depot in (a, b):
-            return -2 * self.first_length - 1 if min(a, b) in self.fixed else 0.0
+            tied = a == self.end or b == self.start if self.one_way else min(a, b) in self.fixed
+            return -2 * self.first_length - 1 if tied else 0.0
         return self.cities.distance(a, b)
 
     def reset(self, rng: np.random.Generator) -> None:
@@ -75,7 +80,7 @@ class TourProblem(anneal.Problem):
 
     def propose(self, rng: np.random.Generator) -> float:
         ring = self.ring
-        if ring.n < 4:  # there is only one ring
+        if ring.n < 4 - self.one_way:  # there is only one ring
             self.delta = 0.0
             return self.delta
         ring.state[:] = self.current
@@ -87,20 +92,24 @@ class TourProblem(anneal.Problem):
             ring.repair(ring.kick(*self.kicks.pop()))
         self.delta = ring.change()
         for city in self.fixed:
-            if (ring.place_of[city] - ring.place_of[self.depot]) % ring.n not in (1, ring.n - 1):
+            steps = (ring.place_of[city] - ring.place_of[self.depot]) % ring.n
+            beside = (1 if city == self.start else ring.n - 1,) if self.one_way else (1, ring.n - 1)
+            if steps not in beside:
                 return math.inf
         return self.delta
 
     def _draw_kicks(self, rng: np.random.Generator, count: int = 256) -> list[list[int]]:
         """A place and two lengths each. Short kicks polish, and long ones rearrange clusters."""
         n = self.ring.n
-        longest = np.minimum(rng.choice(KICKS, (count, 1)), (n - 2) // 2)
+        longest = np.minimum(rng.choice(KICKS, (count, 1)), (n - 2 + self.one_way) // 2)
         lengths = rng.integers(1, longest + 1, (count, 2))
         return np.column_stack([rng.integers(n, size=count), lengths]).tolist()
 
     def accept(self) -> None:
         self.current = self.ring.state.copy()
         self.energy += self.delta
+        if self.energy < -self.delta:  # a huge distance has left, and its rounding must not stay
+            self.energy = self.cities.length(self.route(self.snapshot()), self.closed)
 
     def snapshot(self) -> Array:
         return self.current[0]
@@ -110,12 +119,22 @@ class TourProblem(anneal.Problem):
         first = (self.start or 0) if self.closed else self.depot
         order = np.roll(ring, -int(np.flatnonzero(ring == first)[0]))
         rest = order[1:]
-        if self.fixed:
+        if self.one_way:
+            backwards = False
+        elif self.fixed:
             backwards = rest[-1] == self.start or rest[0] == self.end
         else:
             backwards = len(rest) > 1 and rest[-1] < rest[0]
         rest = rest[::-1] if backwards else rest
         return np.append(first, rest) if self.closed else rest.copy()
+
+
+def _with_detours(cities: Cities) -> Cities:
+    """Price a missing road above any whole route, so that the search can work its way off one."""
+    if cities.matrix is None or (roads := np.isfinite(cities.matrix)).all():
+        return cities
+    detour = 2 * cities.matrix.max(axis=1, where=roads, initial=0).sum() or 1.0
+    return Cities(cities.names, matrix=np.where(roads, cities.matrix, detour))
 
 
 class _Row(dict[int, float]):

@@ -1,5 +1,6 @@
 """`solve`: from cities to a short tour."""
 
+import math
 import time
 from dataclasses import dataclass, field
 from typing import Any
@@ -23,6 +24,11 @@ class Tour:
     def names(self) -> list[str]:
         return [self.cities.names[i] for i in self.order]
 
+    @property
+    def legs(self) -> list[float]:
+        """The distance from each stop to the next."""
+        return self.cities.legs(self.order, self.closed)
+
 
 def solve(
     cities: Any,
@@ -33,7 +39,7 @@ def solve(
     end: int | None = None,
     **options: Any,
 ) -> Tour:
-    """Find a short tour of `Cities`, or of the cities of a symmetric distance matrix.
+    """Find a short tour of `Cities`, or of the cities of a distance matrix.
 
     The tour returns to its `start`, unless `closed=False` or it is given another city as its `end`.
     With a `time_limit` the search spreads its cooling over that time, unless it is more than so few
@@ -68,6 +74,13 @@ def solve(
     if callback := options.get("callback"):
         options["callback"] = lambda result: callback(as_tour(result))
     try:
-        return as_tour(anneal.run(problem, seed, time_limit, **options))
+        tour = as_tour(anneal.run(problem, seed, time_limit, **options))
     except anneal.Interrupted as interrupt:
         raise anneal.Interrupted(as_tour(interrupt.result)) from None
+    if tour.length == math.inf:
+        i = tour.legs.index(math.inf)
+        raise ValueError(
+            "No route was found without a missing road: the best needs "
+            f"{tour.legs.count(math.inf)}, such as from {tour.names[i]} to {tour.names[i + 1 - n]}."
+        )
+    return tour

@@ -1,0 +1,33 @@
+"""The moves for one-way distances, where a stretch cannot be turned round for free."""
+
+from .moves import Ring
+
+
+class OneWayRing(Ring):
+    """A ring that is driven in the order of its array."""
+
+    def swap(self, a: int, b: int, c: int, d: int, e: int, f: int) -> None:
+        D, place = self.distance, self.place_of
+        self.ledger += D[a][d], D[e][b], D[c][f], -D[a][b], -D[c][d], -D[e][f]
+        i, j, k = sorted((place[b], place[d], place[f]))  # swapping any two of three is the same
+        stretch = self.order[i:k].copy()
+        self.order[i : i + k - j], self.order[i + k - j : k] = stretch[j - i :], stretch[: j - i]
+        self.position[self.order[i:k]] = self.counting[i:k]
+
+    def improve(self, a: int) -> tuple[int, ...]:
+        n, at, place, D, near = self.n, self.city_at, self.place_of, self.distance, self.near
+        b = at[place[a] + 1 - n]
+        here, ab = place[b], D[a][b]
+        for d, ad in near[a]:
+            if ad >= ab:
+                break
+            c, steps_to_d = at[place[d] - 1], (place[d] - here) % n
+            gain = ab - ad + D[c][d]
+            for f, cf in near[c]:
+                if cf >= gain:
+                    break
+                e = at[place[f] - 1]
+                if (place[f] - here) % n > steps_to_d and gain - cf + D[e][f] > D[e][b]:
+                    self.swap(a, b, c, d, e, f)
+                    return a, b, c, d, e, f
+        return ()
