@@ -5,6 +5,7 @@
 (7, 0.0)
 """
 
+from .clock import Deadline, progress_bar
 from .engine import run
 from .functions import minimize
 from .problem import Problem, Schedule
@@ -22,6 +23,7 @@ from .stopping import (
 from .temperature import calibrated, fast, geometric, largest_difference, logarithmic, variance
 
 __all__ = [
+    "Deadline",
     "History",
     "Interrupted",
     "Problem",
@@ -39,6 +41,7 @@ __all__ = [
     "logarithmic",
     "max_stages",
     "minimize",
+    "progress_bar",
     "run",
     "small_changes",
     "stable_entropy",

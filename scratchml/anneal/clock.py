@@ -1,49 +1,66 @@
-"""Time limits and the progress bar, kept apart from the annealing."""
+"""The one clock for every time limit, and the progress bar. Both stay outside the walk."""
 
 import math
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from time import perf_counter
 from typing import Any
 
 from ..arrays import positive_number
 
+REDRAW = 0.2  # seconds between looks at the progress bar
+
 
 class Deadline:
-    """A moment by which some work should end. It remembers whether it has cut any work short."""
+    """The moment, `time_limit` seconds from now, by which some work should end. None is never.
 
-    def __init__(self, seconds: float | None, parent: "Deadline | None" = None) -> None:
-        if seconds is not None and parent is None:
-            positive_number("time_limit", seconds)
-        self.end = math.inf if seconds is None else perf_counter() + seconds
-        self.parent = parent
-        self.reached = False
+    Any `time_limit` can be a deadline, so that several searches can share one.
+    """
 
-    def share(self, parts: int) -> "Deadline":
-        """The deadline for the first of several equal parts of the work that is left."""
-        return Deadline((self.end - perf_counter()) / max(parts, 1), parent=self)
+    def __init__(self, time_limit: "float | Deadline | None" = None) -> None:
+        self.end: float = math.inf
+        if isinstance(time_limit, Deadline):
+            self.end = time_limit.end
+        elif time_limit is not None:
+            self.end = perf_counter() + positive_number("time_limit", time_limit)
+
+    def left(self) -> float:
+        """The seconds that remain, which may be 0 or infinity."""
+        return max(self.end - perf_counter(), 0.0)
 
     def passed(self) -> bool:
-        if perf_counter() < self.end:
-            return False
-        deadline: Deadline | None = self
-        while deadline:
-            deadline.reached, deadline = True, deadline.parent
-        return True
+        return perf_counter() >= self.end
+
+    def share(self, fraction: float) -> "Deadline":
+        """The deadline for a part of the work that may use this fraction of the time left."""
+        part = Deadline(self)
+        if self.end < math.inf:
+            part.end -= (1 - fraction) * self.left()
+        return part
+
+    # Only the wall clock means the same in another process, but it can jump. So a deadline is on
+    # the wall clock just while it travels.
+
+    def __getstate__(self) -> dict[str, float]:
+        return {"wall": time.time() + self.left()}
+
+    def __setstate__(self, state: dict[str, float]) -> None:
+        self.end = perf_counter() + state["wall"] - time.time()
 
 
 def watched(steps: Iterable[float], deadline: Deadline, bar: Any) -> Iterable[float]:
     """End the steps at the deadline, after at least one, and keep the bar's clock running."""
 
     def watch() -> Iterator[float]:
-        look = min(perf_counter() + 0.2, deadline.end)
+        look = min(perf_counter() + REDRAW, deadline.end)
         for step in steps:
             yield step
             if perf_counter() >= look:
                 if deadline.passed():
                     return
                 bar.update(0)
-                look = min(perf_counter() + 0.2, deadline.end)
+                look = min(perf_counter() + REDRAW, deadline.end)
 
     return steps if deadline.end == math.inf and bar.disable else watch()
 

@@ -2,14 +2,17 @@
 
 import copy
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
+from .clock import Deadline
 from .engine import run
 from .problem import Problem
 from .result import Result
+from .stopping import StageLength, Stop
+from .temperature import Cooling, Start
 
 LOWEST = -math.inf  # an energy has to be above this, which NaN is not
 
@@ -19,15 +22,33 @@ def minimize(
     neighbor: Callable[[Any, np.random.Generator], Any],
     x0: Any,
     seed: int | None = 0,
-    time_limit: float | None = None,
-    **options: Any,
+    time_limit: float | Deadline | None = None,
+    *,
+    restarts: int = 0,
+    callback: Callable[[Result], bool | None] | None = None,
+    progress: bool | None = None,
+    start_temperature: float | Start | None = None,
+    cooling: Cooling | None = None,
+    stage_length: int | StageLength | None = None,
+    stop: Stop | Sequence[Stop] | None = None,
 ) -> Result:
     """Find a state of low `energy(x)`, starting from `x0`. An infinite energy forbids a state.
 
     `neighbor(x, rng)` returns a new state near x, and leaves x as it is.
     The other options are those of `anneal.run`.
     """
-    return run(_Functions(energy, neighbor, x0), seed, time_limit, **options)
+    return run(
+        _Functions(energy, neighbor, x0),
+        seed,
+        time_limit,
+        restarts,
+        callback,
+        progress,
+        start_temperature=start_temperature,
+        cooling=cooling,
+        stage_length=stage_length,
+        stop=stop,
+    )
 
 
 class _Functions(Problem):

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from .temperature import Cooling, Start, calibrated, geometric
 
 @dataclass(frozen=True)
 class Schedule:
-    """The parts of a run. Each can be replaced by a keyword option of the same name."""
+    """The parts of a run. `run` has an option to replace each of the first four."""
 
     start_temperature: float | Start = calibrated()
     cooling: Cooling = geometric()
@@ -25,17 +25,14 @@ class Schedule:
     planned_stages: int | None = 100
     samples: int = 100  # the changes of energy that a rule for the starting temperature is shown
 
-    def with_parts(self, parts: dict[str, Any]) -> "Schedule":
-        known = [field.name for field in fields(self)]
+    def with_parts(self, **parts: Any) -> "Schedule":
+        """A copy, with those of the parts that are not None."""
+        parts = {name: part for name, part in parts.items() if part is not None}
         for name, part in parts.items():
-            if name not in known:
-                raise TypeError(
-                    f"There is no option {name!r}. A run's parts are {', '.join(known)}."
-                )
             if isinstance(part, str):
                 raise TypeError(f"{name} takes a rule, such as anneal.geometric(), not {part!r}.")
         if parts.keys() & {"stage_length", "stop"}:  # then the number of stages is no longer known
-            parts = {"planned_stages": None} | parts
+            parts["planned_stages"] = None
         return replace(self, **parts)
 
 

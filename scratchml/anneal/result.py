@@ -7,7 +7,15 @@ import numpy as np
 
 from ..arrays import Array
 
-ROUNDING = 1e-14  # energies that differ by less than this share of their size count as equal
+WHERE = "the best so far is this exception's .result (at a prompt: sys.last_value.result)"
+
+
+def rounding(energy: float, scale: float) -> float:
+    """The most that rounding can have changed an energy whose real changes are of this scale.
+
+    The scale keeps a huge constant in the energy from making real changes look like rounding.
+    """
+    return min(1e-14 * abs(energy), 1e-6 * scale)
 
 
 class Stage(NamedTuple):
@@ -67,4 +75,12 @@ class Interrupted(KeyboardInterrupt):
         self.result = result
 
     def __str__(self) -> str:
-        return "the best so far is this exception's .result (at a prompt: sys.last_value.result)"
+        return WHERE
+
+
+def leave_result(error: Exception, result: Any) -> None:
+    """Give an error the best so far as its `result`, unless it has another use for that name."""
+    if not hasattr(error, "result") and hasattr(error, "add_note"):
+        error.add_note(f"Annealing stopped: {WHERE}.")
+    if isinstance(getattr(error, "result", result), Result):
+        vars(error)["result"] = result

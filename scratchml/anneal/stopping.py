@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ..arrays import positive_number, whole_number
-from .result import ROUNDING, Stage
+from .result import Stage, rounding
 
 # The energy after each step of this stage so far -> how many more steps to take. 0 ends the stage.
 StageLength = Callable[[list[float]], int]
@@ -83,7 +83,7 @@ def frozen(steps: int = 5000) -> Stop:
     def stop(stages: Sequence[Stage]) -> str | None:
         still = 0
         for stage in reversed(stages):
-            if not stage.spread <= ROUNDING * abs(stage.energy):
+            if not stage.spread <= rounding(stage.energy, stages[0].temperature):
                 break
             still += stage.steps
         return "frozen" if still >= steps else None

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..arrays import Array, fraction
-from .result import ROUNDING
+from .result import rounding
 
 Cooling = Callable[[float, int], float]  # (T0, t) -> the temperature of stage t = 0, 1, 2...
 Start = Callable[[Array], float]  # the energies along a random walk -> T0
@@ -53,4 +53,4 @@ def variance() -> Start:
 def differences(energies: Array) -> Array:
     """The sizes of the steps between energies, without those that are zero but for rounding."""
     steps = abs(np.diff(energies))
-    return steps[steps > ROUNDING * abs(energies[1:])]
+    return steps[steps > rounding(abs(energies).min(), steps.max(initial=0))]

@@ -1,12 +1,14 @@
 """`solve`: from cities to a short tour."""
 
 import math
-import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from .. import anneal
-from ..arrays import Array, positive_number, whole_number
+from ..anneal.stopping import StageLength, Stop
+from ..anneal.temperature import Cooling, Start
+from ..arrays import Array, whole_number
 from .cities import Cities
 from .problem import TourProblem
 
@@ -33,11 +35,18 @@ class Tour:
 def solve(
     cities: Any,
     seed: int | None = 0,
-    time_limit: float | None = None,
+    time_limit: float | anneal.Deadline | None = None,
     closed: bool | None = None,
     start: int | None = None,
     end: int | None = None,
-    **options: Any,
+    *,
+    restarts: int = 0,
+    callback: Callable[[Tour], bool | None] | None = None,
+    progress: bool | None = None,
+    start_temperature: float | Start | None = None,
+    cooling: Cooling | None = None,
+    stage_length: int | StageLength | None = None,
+    stop: Stop | Sequence[Stop] | None = None,
 ) -> Tour:
     """Find a short tour of `Cities`, or of the cities of a distance matrix.
 
@@ -45,7 +54,7 @@ def solve(
     With a `time_limit` the search spreads its cooling over that time, unless it is more than so few
     cities can use. The other options are those of `anneal.run`.
     """
-    started = time.perf_counter()
+    deadline = anneal.Deadline(time_limit)
     if not isinstance(cities, Cities):
         cities = Cities.from_matrix(cities)
     n = len(cities)
@@ -56,27 +65,35 @@ def solve(
         closed = end is None or end == start
     if end is not None and n > 1 and closed != (end == start):
         raise ValueError("A closed tour ends at its start, and an open route at another city.")
-    if time_limit is not None:
-        positive_number("time_limit", time_limit)
 
     kicks = min(30 * n, 5000 + 5 * n)
-    if time_limit is not None and not options.keys() & {"stage_length", "stop"}:
+    if deadline.left() < math.inf and stage_length is None and stop is None:
         kicks = max(kicks, 10 * n * n)
     problem = TourProblem(cities, closed, start, end, kicks)
-    if time_limit is not None:  # making the first tour counts too
-        time_limit = max(time_limit - (time.perf_counter() - started), 1e-9)
 
     def as_tour(result: anneal.Result) -> Tour:
         order = problem.route(result.x)
         length = cities.length(order, closed)
         return Tour(order, length, closed, result.reason, cities, result.history)
 
-    if callback := options.get("callback"):
-        options["callback"] = lambda result: callback(as_tour(result))
     try:
-        tour = as_tour(anneal.run(problem, seed, time_limit, **options))
-    except anneal.Interrupted as interrupt:
-        raise anneal.Interrupted(as_tour(interrupt.result)) from None
+        found = anneal.run(
+            problem,
+            seed,
+            deadline,
+            restarts,
+            callback and (lambda result: callback(as_tour(result))),
+            progress,
+            start_temperature=start_temperature,
+            cooling=cooling,
+            stage_length=stage_length,
+            stop=stop,
+        )
+    except BaseException as error:
+        if isinstance(best := getattr(error, "result", None), anneal.Result):
+            vars(error)["result"] = as_tour(best)
+        raise
+    tour = as_tour(found)
     if tour.length == math.inf:
         i = tour.legs.index(math.inf)
         raise ValueError(

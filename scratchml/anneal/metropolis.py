@@ -1,0 +1,43 @@
+"""The Metropolis walk. This is all of annealing, apart from the choice of temperatures."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .problem import Problem
+from .result import rounding
+
+
+def metropolis(
+    problem: Problem, T: float, steps: int, rng: np.random.Generator, record: "Record"
+) -> Iterator[float]:
+    """Walk at the temperature T, and yield the energy after each step.
+
+    A move is accepted with probability exp(-ΔE / T), and so always if ΔE ≤ 0. With u uniform in
+    (0, 1], that is when u ≤ exp(-ΔE / T), or ΔE ≤ -T ln u: a threshold that can be drawn ahead.
+    """
+    u = 1 - rng.random(steps)
+    energy = problem.energy
+    for threshold in (-T * np.log(u)).tolist():
+        delta = problem.propose(rng)
+        if delta <= threshold:
+            problem.accept()
+            energy = problem.energy
+            record.accepted += 1
+            if energy < record.to_beat:
+                record.keep(problem)
+        elif delta != delta:
+            raise ValueError(f"{type(problem).__name__}.propose returned NaN.")
+        yield energy
+
+
+class Record:
+    """A walk's best state so far, and how many moves it has accepted."""
+
+    def __init__(self, problem: Problem, T0: float) -> None:
+        self.T0, self.accepted = T0, 0
+        self.keep(problem)
+
+    def keep(self, problem: Problem) -> None:
+        self.x, self.energy = problem.snapshot(), problem.energy
+        self.to_beat = self.energy - rounding(self.energy, self.T0)
