@@ -1,6 +1,5 @@
 import itertools
 import pickle
-import types
 
 import joblib
 import numpy as np
@@ -190,7 +189,6 @@ def test_a_dask_cluster_gives_the_serial_result():
 def test_the_time_limit_covers_all_searches(monkeypatch, search):
     now = [0.0]
     monkeypatch.setattr(clock, "perf_counter", lambda: now[0])
-    monkeypatch.setattr(searching, "time", types.SimpleNamespace(time=lambda: now[0]))
 
     def slow(columns, _):
         now[0] += 0.01

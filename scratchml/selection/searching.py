@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import time
 import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -10,8 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import anneal
-from ..anneal.clock import progress_bar
-from ..arrays import positive_number
 from .problem import STAGES, SubsetProblem
 from .scoring import Price, Subset
 
@@ -42,14 +39,13 @@ def run_searches(
     import joblib
 
     workers = min(joblib.effective_n_jobs(n_jobs), len(searches))
-    limit = math.inf if time_limit is None else positive_number("time_limit", time_limit)
-    end, outcomes = time.time() + limit, []
+    deadline, outcomes = anneal.Deadline(time_limit), []
 
     def arguments(i: int) -> tuple[Any, ...]:
         rounds_left = math.ceil((len(searches) - i) / workers)
-        return searches[i], end, rounds_left, i < essential, options
+        return searches[i], deadline, rounds_left, i < essential, options
 
-    with progress_bar(progress, STAGES * len(searches)) as bar, warnings.catch_warnings():
+    with anneal.progress_bar(progress, STAGES * len(searches)) as bar, warnings.catch_warnings():
         warnings.filterwarnings("ignore", r"\d+ tasks")  # joblib's word on those cancelled
         rest: Any = (_search(*arguments(i), tick=bar.update) for i in range(1, len(searches)))
         try:
@@ -75,16 +71,14 @@ def run_searches(
 
 def _search(
     search: Search,
-    end: float,
+    deadline: anneal.Deadline,
     rounds_left: int,
     essential: bool,
     options: dict[str, Any],
     *,
     tick: Callable[[], Any] = lambda: None,
 ) -> Outcome | None:
-    """`end` is on the wall clock, which other processes and machines share."""
-    seconds = (end - time.time()) / rounds_left
-    if seconds <= 0 and not essential:
+    if deadline.passed() and not essential:
         return None
     best_by_stage, users_callback = [], options.get("callback")
 
@@ -93,10 +87,9 @@ def _search(
         tick()
         return users_callback and users_callback(result)
 
-    limit = None if seconds == math.inf else max(seconds, 1e-9)
     options = options | {"callback": callback, "progress": False}
     try:
-        result = anneal.run(search.problem, search.seed, limit, **options)
+        result = anneal.run(search.problem, search.seed, deadline.share(1 / rounds_left), **options)
     except anneal.Interrupted as interrupt:
         result = interrupt.result
     return Outcome(result, best_by_stage, search.problem.seen)
