@@ -1,10 +1,10 @@
 """Activation functions A = g(Z), each beside its derivative.
 
-Every derivative here can be written in terms of A, which the forward pass has already computed.
+A slope g'(Z) is given both Z and A. Those here need only A, which spares computing g again.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,7 +24,7 @@ def sigmoid(z: ArrayLike) -> Array:
     return e / (1 + e)
 
 
-def sigmoid_slope(A: Array) -> Array:
+def sigmoid_slope(Z: Array, A: Array) -> Array:
     return A * (1 - A)
 
 
@@ -32,7 +32,7 @@ def tanh(Z: Array) -> Array:
     return np.tanh(Z)
 
 
-def tanh_slope(A: Array) -> Array:
+def tanh_slope(Z: Array, A: Array) -> Array:
     return 1 - A * A
 
 
@@ -40,7 +40,7 @@ def relu(Z: Array) -> Array:
     return np.maximum(Z, 0)
 
 
-def relu_slope(A: Array) -> Array:
+def relu_slope(Z: Array, A: Array) -> Array:
     return (A > 0).astype(A.dtype)
 
 
@@ -48,8 +48,8 @@ def leaky_relu(Z: Array) -> Array:
     return np.maximum(Z, LEAK * Z)
 
 
-def leaky_relu_slope(A: Array) -> Array:
-    return np.maximum(relu_slope(A), LEAK)
+def leaky_relu_slope(Z: Array, A: Array) -> Array:
+    return np.maximum(relu_slope(Z, A), LEAK)
 
 
 def softmax(Z: Array) -> Array:
@@ -62,14 +62,17 @@ def identity(Z: Array) -> Array:
     return Z
 
 
-def identity_slope(A: Array) -> Array:
+def identity_slope(Z: Array, A: Array) -> Array:
     return np.ones_like(A)
 
 
-class Activation(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Activation:
+    """A function of each entry, with its derivative: Activation(np.sin, lambda Z, A: np.cos(Z))."""
+
     function: Callable[[Array], Array]  # A = g(Z)
-    slope: Callable[[Array], Array]  # g'(Z), from A
-    gain: float  # starting weights have variance gain / n_x
+    slope: Callable[[Array, Array], Array]  # g'(Z), from Z and A
+    gain: float = 1.0  # starting weights have variance gain / n_x
 
 
 # A rectifier silences half of its inputs, so its weights need twice the variance. The sigmoid

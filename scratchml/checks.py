@@ -1,104 +1,125 @@
-"""The teacher at the door of `logistic` and `nn`.
+"""The teacher at the door of `logistic`, `nn` and `deep`.
 
 `@checked` converts a function's arguments to arrays and explains the usual mistakes, so that the
 function itself holds only equations. It knows each argument by its name: X, Y, w, parameters...
+A training loop has no need to ask again at every step, so it calls `unchecked(function)`.
 """
 
 import functools
 import inspect
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
-from typing import Any, ParamSpec, TypeVar
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from .activations import ACTIVATIONS
-from .arrays import Array, Arrays, as_floats, one_of, positive_number, whole_number
-from .losses import OUTPUTS
+from .activations import softmax
+from .arrays import Array, Arrays, as_floats, positive_number, whole_number
+from .derivatives import check_error, check_slope
+from .optim.rules import RULES
 from .parameters import Parameters
 
-P = ParamSpec("P")
-R = TypeVar("R")
+F = TypeVar("F", bound=Callable[..., Any])
 
-_trusted = ContextVar("trusted", default=False)
-
-
-@contextmanager
-def trusted() -> Iterator[None]:
-    """Skip the checks inside, where the arrays are the library's own. Input is checked once."""
-    token = _trusted.set(True)
-    try:
-        with np.errstate(under="ignore"):  # e^-800 is meant to round to 0
-            yield
-    finally:
-        _trusted.reset(token)
+_LOGISTIC = Parameters({}, "identity", "sigmoid")  # a sigmoid output, and no hidden layer
+_BEHIND: dict[Any, Any] = {}  # each door, and the function behind it
 
 
-def checked(function: Callable[P, R]) -> Callable[P, R]:
+def checked(function: F, any_depth: bool = False) -> F:
+    """The function, behind a door that checks its arguments. Networks must have two layers."""
     signature = inspect.signature(function)
     names = list(signature.parameters)
 
     @functools.wraps(function)
     def door(*args: Any, **kwargs: Any) -> Any:
-        if _trusted.get():
-            return function(*args, **kwargs)
         if kwargs or len(args) > len(names):
             given = signature.bind(*args, **kwargs).arguments
         else:
             given = dict(zip(names, args, strict=False))
         _check_settings(given)
-        _check_arrays(given)
-        with trusted():
-            return function(**given)  # type: ignore[call-arg]
+        _check_arrays(given, any_depth)
+        with np.errstate(under="ignore"):  # e^-800 is meant to round to 0
+            return function(**given)
 
-    return door
+    _BEHIND[door] = function
+    return cast(F, door)
+
+
+def checked_at_any_depth(function: F) -> F:
+    return checked(function, any_depth=True)
+
+
+def unchecked(function: F) -> F:
+    """The function as it is written, for arguments that have been checked already."""
+    return _BEHIND.get(function, function)
 
 
 def _check_settings(given: Arrays) -> None:
     for name, value in given.items():
-        if name in ("dim", "n_x", "n_h", "n_y"):
+        if value is None and name in ("scale", "batch_size"):
+            continue
+        if name in ("dim", "n_x", "n_h", "n_y", "batch_size"):
             given[name] = whole_number(name, value)
-        elif name == "num_iterations":
+        elif name in ("num_iterations", "epochs"):
             given[name] = whole_number(name, value, least=0)
-        elif name in ("learning_rate", "lambd"):
-            given[name] = positive_number(name, value, or_zero=name == "lambd")
-        elif name in ("activation", "output"):
-            one_of(name, value, ACTIVATIONS if name == "activation" else OUTPUTS)
-    if given.get("output") == "softmax" and given.get("n_y") == 1:
+        elif name in ("lambd", "scale"):
+            given[name] = positive_number(name, value, or_zero=True)
+        elif name == "keep_prob" or name == "learning_rate" and not _automatic(given):
+            given[name] = positive_number(name, value)
+    if given.get("keep_prob", 1) > 1:
+        raise ValueError("keep_prob is the share of units to keep: at most 1, which is no dropout.")
+    if given.get("rule") is not None and (
+        not callable(given["rule"]) or given["rule"] in RULES.values()
+    ):
+        raise TypeError("rule must be made with its learning rate, as in rule=rules.adam(0.001).")
+    if "sizes" in given:
+        if np.ndim(given["sizes"]) != 1 or len(given["sizes"]) < 2:
+            raise ValueError("sizes must list the inputs, any hidden layers and the outputs.")
+        given["sizes"] = [whole_number("Each size", size) for size in given["sizes"]]
+    if given.get("output") == "softmax" and given.get("sizes", [given.get("n_y")])[-1] == 1:
         raise ValueError("A softmax has an output for each class, so n_y must be at least 2.")
 
 
-def _check_arrays(given: Arrays) -> None:
+def _automatic(given: Arrays) -> bool:
+    """Only `nn_model`, which takes n_h, can choose its own learning rate."""
+    return given["learning_rate"] is None and "n_h" in given
+
+
+def _check_arrays(given: Arrays, any_depth: bool) -> None:
     """Check the model, then the examples against it. The model takes the examples' precision."""
-    n_x, n_y, output = None, None, given.get("output", "sigmoid")
     for name in given.keys() & {"X", "X_train", "X_test", "A2"}:
         given[name] = _matrix(name, given[name])
     dtype = given["X"].dtype if "X" in given else None
 
+    n_x, n_y = None, None
     if "w" in given:
         given["w"], given["b"] = _logistic(given["w"], given["b"], dtype)
-        n_x, n_y = len(given["w"]), 1
-    elif "X_train" in given:
-        n_y = 1
+        n_x, n_y, model = len(given["w"]), 1, _LOGISTIC
     elif "parameters" in given and not ("A2" in given and given["parameters"] is None):
-        network = given["parameters"] = _network(given["parameters"], dtype)
-        n_x, n_y, output = network["W1"].shape[1], len(network["W2"]), network.output
+        model = given["parameters"] = _network(given["parameters"], dtype, any_depth)
+        n_x, n_y = model["W1"].shape[1], len(model[f"W{len(model) // 2}"])
+    elif "X_train" in given:
+        n_y, model = 1, _LOGISTIC
+    else:  # a network that is yet to be made
+        model = Parameters({}, given.get("activation", "tanh"), given.get("output", "sigmoid"))
+    check_slope(model.hidden)
+    check_error(model.final)
 
     for x, y in ("X", "Y"), ("X_train", "Y_train"), ("X_test", "Y_test"), ("A2", "Y"):
         if x not in given:
             continue
         if x == "A2":
-            n_y = _predictions(given["A2"], n_y, output)
+            n_y = _predictions(given["A2"], n_y, model)
         else:
             n_x = _features(x, given[x], n_x)
         if y in given:
-            given[y] = _targets(y, given[y], x, given[x], n_y, output)
+            given[y] = _targets(y, given[y], x, given[x], n_y, model)
 
+    if given.get("validation") is not None:
+        given["validation"] = _validation(given["validation"], n_x, n_y, model)
     if "cache" in given:
-        _cache(given["cache"], given["parameters"], given["X"])
+        _cache(given["cache"], model, given["X"])
     if "grads" in given:
-        given["grads"] = _gradients(given["grads"], given["parameters"])
+        given["grads"] = _gradients(given["grads"], model)
 
 
 def _matrix(name: str, values: Any) -> Array:
@@ -124,10 +145,10 @@ def _features(name: str, X: Array, n_x: int | None) -> int:
     return len(X)
 
 
-def _targets(name: str, values: Any, x: str, X: Array, n_y: int | None, output: str) -> Array:
+def _targets(name: str, values: Any, x: str, X: Array, n_y: int | None, model: Parameters) -> Array:
     given = as_floats(name, values)
     Y, m = np.atleast_2d(given), X.shape[1]
-    if output == "softmax" and Y.shape == (1, m):
+    if model.final.function is softmax and Y.shape == (1, m):
         Y = _one_hot(name, Y, n_y)
     if Y.shape != (n_y or len(Y), m):
         mend = f"Give each of the {m} columns of {x} its target, with a row for each output."
@@ -139,14 +160,14 @@ def _targets(name: str, values: Any, x: str, X: Array, n_y: int | None, output: 
                 f"{x} has shape {X.shape} and seems to have one example per row: pass {x}.T{both}."
             )
         raise ValueError(f"{name} has shape {given.shape}, not ({n_y or 'n_y'}, {m}). {mend}")
-    if output != "linear" and not ((Y == 0) | (Y == 1)).all():
+    if model.output in ("sigmoid", "softmax") and not ((Y == 0) | (Y == 1)).all():
         labels = np.unique(Y)
         mend = "A network takes output='softmax' for several classes, 'linear' for quantities."
         if len(labels) <= 2:
             mend = f"Convert them with ({name} == {labels[-1]:g})."
         found = ", ".join(f"{label:g}" for label in labels[:6])
         raise ValueError(f"{name} must hold the labels 0 and 1, but holds {found}. {mend}")
-    if output == "softmax" and (Y.sum(axis=0) != 1).any():
+    if model.output == "softmax" and (Y.sum(axis=0) != 1).any():
         raise ValueError(f"Each column of {name} must hold exactly one 1, in its class's row.")
     return Y.astype(X.dtype, copy=False)
 
@@ -163,13 +184,13 @@ def _one_hot(name: str, labels: Array, n_y: int | None) -> Array:
     return classes[:, None] == labels
 
 
-def _predictions(A2: Array, n_y: int | None, output: str) -> int:
+def _predictions(A2: Array, n_y: int | None, model: Parameters) -> int:
     if len(A2) != (n_y or 1):
         raise ValueError(
             f"A2 has shape {A2.shape}, not ({n_y or 1}, m). Without parameters the cost is that of "
             "one sigmoid output: for any other, pass the parameters that A2 came from."
         )
-    if output != "linear" and (A2.min() < 0 or A2.max() > 1):
+    if model.output in ("sigmoid", "softmax") and (A2.min() < 0 or A2.max() > 1):
         raise ValueError(
             "A2 must hold probabilities, from 0 to 1. If it comes from a linear output, "
             "pass the parameters too: compute_cost(A2, Y, parameters)."
@@ -186,35 +207,57 @@ def _logistic(w: Any, b: Any, dtype: Any) -> tuple[Array, float]:
     return w.astype(dtype, copy=False), b.item()
 
 
-def _network(parameters: Any, dtype: Any) -> Parameters:
+def _network(parameters: Any, dtype: Any, any_depth: bool) -> Parameters:
     if not isinstance(parameters, Parameters):
         raise TypeError(
-            f"parameters is a {type(parameters).__name__}, which does not say what its activation "
-            'is. Wrap it: parameters = nn.Parameters(parameters, activation="tanh")  # or "relu"'
+            f"parameters is a {type(parameters).__name__}, which does not say what its activations "
+            "are. Wrap it, naming both: nn.Parameters(parameters, activation=..., output=...). "
+            'The activation might be "tanh" or "relu". The output is "sigmoid" for labels 0 and 1, '
+            '"softmax" for classes, or "linear" for quantities.'
         )
-    if set(parameters) != {"W1", "b1", "W2", "b2"}:
-        raise ValueError(f"parameters must hold W1, b1, W2 and b2, not {list(parameters)}.")
+    layers = range(1, max(len(parameters) // 2, 1) + 1) if any_depth else (1, 2)
+    names = [f"{kind}{k}" for k in layers for kind in "Wb"]
+    if set(parameters) != set(names):
+        mend = "" if any_depth else " For any other number of layers, use scratchml.deep."
+        raise ValueError(f"parameters must hold {', '.join(names)}, not {list(parameters)}.{mend}")
     arrays = {name: as_floats(name, value) for name, value in parameters.items()}
-    if arrays["W1"].ndim != 2 or arrays["W2"].ndim != 2:
-        raise ValueError("W1 and W2 must be matrices, of shapes (n_h, n_x) and (n_y, n_h).")
-    n_h, n_y = len(arrays["W1"]), len(arrays["W2"])
-    for name, shape in {"W2": (n_y, n_h), "b1": (n_h, 1), "b2": (n_y, 1)}.items():
-        if arrays[name].shape != shape:
+    inputs = None
+    for k in layers:
+        W, b = arrays[f"W{k}"], arrays[f"b{k}"]
+        if W.ndim != 2 or inputs not in (None, W.shape[1]):
             raise ValueError(
-                f"{name} has shape {arrays[name].shape}, but W1 has {n_h} rows and W2 has {n_y}, "
-                f"one for each unit, so it must be {shape}. Reshape or transpose the wrong one."
+                f"W{k} has shape {W.shape}, but must be (units, {inputs or 'n_x'}), with a column "
+                "for each of its inputs. Reshape or transpose the wrong one."
             )
+        if b.shape != (len(W), 1):
+            raise ValueError(
+                f"b{k} has shape {b.shape}, but W{k} has {len(W)} rows, one for each unit, "
+                f"so it must be {(len(W), 1)}. Reshape or transpose the wrong one."
+            )
+        inputs = len(W)
     return parameters | {name: np.asarray(array, dtype) for name, array in arrays.items()}
 
 
+def _validation(
+    pair: Any, n_x: int | None, n_y: int | None, model: Parameters
+) -> tuple[Array, Array]:
+    if not isinstance(pair, tuple | list) or len(pair) != 2:
+        raise ValueError("validation must be a pair of examples and their targets: (X_val, Y_val).")
+    X = _matrix("X_val", pair[0])
+    _features("X_val", X, n_x)
+    return X, _targets("Y_val", pair[1], "X_val", X, n_y, model)
+
+
 def _cache(cache: Arrays, parameters: Parameters, X: Array) -> None:
-    for name, W in ("A1", "W1"), ("A2", "W2"):
-        shape = (len(parameters[W]), X.shape[1])
-        if not isinstance(cache, dict) or np.shape(cache.get(name, ())) != shape:
-            raise ValueError(
-                f"cache must hold {name} of shape {shape}. "
-                "Get it from the same X: A2, cache = forward_propagation(X, parameters)."
-            )
+    last = len(parameters) // 2
+    for k in range(1, last + 1):
+        shape = (len(parameters[f"W{k}"]), X.shape[1])
+        for name in (f"A{k}", f"Z{k}") if k < last else (f"A{k}",):
+            if not isinstance(cache, dict) or np.shape(cache.get(name, ())) != shape:
+                raise ValueError(
+                    f"cache must hold {name} of shape {shape}. "
+                    f"Get it from the same X: A{last}, cache = forward_propagation(X, parameters)."
+                )
 
 
 def _gradients(grads: Arrays, parameters: Parameters) -> Arrays:

@@ -24,7 +24,8 @@ from .activations import sigmoid
 from .arrays import Array, Arrays
 from .checks import checked
 from .losses import binary_cross_entropy, l2_gradient, l2_penalty, output_error
-from .optim.full_batch import train
+from .optim import span
+from .optim.descent import RECORD_EVERY, diverged, record, warn_if_risen
 
 __all__ = ["initialize_with_zeros", "model", "optimize", "predict", "propagate", "sigmoid"]
 
@@ -43,7 +44,10 @@ def _forward(w: Array, b: float, X: Array) -> Array:
 def _cost(w: Array, Z: Array, Y: Array, lambd: float) -> float:
     """The mean of -y log(a) - (1 - y) log(1 - a), plus an L2 penalty of strength `lambd`."""
     m = Y.shape[1]
-    return binary_cross_entropy(Z, Y) + l2_penalty(w, lambd, m)
+    cost = binary_cross_entropy(Z, Y)
+    if lambd:
+        cost += l2_penalty(w, lambd, m)
+    return cost
 
 
 def _backward(w: Array, Z: Array, X: Array, Y: Array, lambd: float) -> Arrays:
@@ -51,14 +55,16 @@ def _backward(w: Array, Z: Array, X: Array, Y: Array, lambd: float) -> Arrays:
     m = X.shape[1]
     A = sigmoid(Z)  # (1, m)
     dZ = output_error(A, Y)  # (1, m): (A - Y) / m
-    dw = X @ dZ.T + l2_gradient(w, lambd, m)  # (n_x, 1)
+    dw = X @ dZ.T  # (n_x, 1)
     db = dZ.sum()
+    if lambd:
+        dw = dw + l2_gradient(w, lambd, m)
     return {"dw": dw, "db": db}
 
 
 @checked
 def propagate(w: Array, b: float, X: Array, Y: Array, lambd: float = 0.0) -> tuple[Arrays, float]:
-    """Go forward and back. Returns the gradients, dw and db, and the cost."""
+    """The three steps above, once. Returns the gradients, dw and db, and the cost."""
     Z = _forward(w, b, X)
     cost = _cost(w, Z, Y, lambd)
     grads = _backward(w, Z, X, Y, lambd)
@@ -75,22 +81,37 @@ def optimize(
     learning_rate: float,
     print_cost: bool = False,
     lambd: float = 0.0,
+    shortcut: bool = True,
 ) -> tuple[Arrays, Arrays, list[float]]:
-    """Repeat w = w - learning_rate * dw and b = b - learning_rate * db.
+    """Repeat the forward step, the backward step and a step downhill.
 
     Returns the new w and b, the last step's gradients, and the cost at every 100th iteration.
+
+    Where features far outnumber examples, the `shortcut` of optim/span.py hands the loop stand-ins
+    for X and w that multiply faster. The weights come out the same with shortcut=False.
     """
+    w, costs = w.copy(), []
+    if num_iterations == 0:
+        return {"w": w, "b": b}, propagate(w, b, X, Y, lambd)[0], []
+    if shortcut:
+        X, row = span.enter(X, w.T, num_iterations)
+        w = row.T
 
-    def gradient(params: Arrays, X: Array, Y: Array, lambd: float) -> Arrays:
-        Z = _forward(params["w"], params["b"], X)
-        return _backward(params["w"], Z, X, Y, lambd)
+    try:
+        with np.errstate(over="raise", invalid="raise"):
+            for i in range(num_iterations):
+                Z = _forward(w, b, X)
+                if i % RECORD_EVERY == 0:
+                    costs.append(record(_cost(w, Z, Y, lambd), i, print_cost))
+                grads = _backward(w, Z, X, Y, lambd)
+                w = w - learning_rate * grads["dw"]
+                b = b - learning_rate * grads["db"]
 
-    def cost(params: Arrays, X: Array, Y: Array, lambd: float) -> float:
-        Z = _forward(params["w"], params["b"], X)
-        return _cost(params["w"], Z, Y, lambd)
-
-    params = {"w": w, "b": b}
-    return train(gradient, cost, params, X, Y, lambd, num_iterations, learning_rate, print_cost)
+            last = record(_cost(w, _forward(w, b, X), Y, lambd), i)
+    except FloatingPointError:
+        raise diverged(i) from None
+    warn_if_risen(costs[0], last)
+    return {"w": span.leave(w), "b": b}, span.leave(grads), costs
 
 
 @checked
@@ -113,7 +134,6 @@ def model(
 ) -> dict[str, Any]:
     """Train from zeros, then predict the training and the test examples."""
     w, b = initialize_with_zeros(len(X_train))
-    w = w.astype(X_train.dtype)
     params, _, costs = optimize(
         w, b, X_train, Y_train, num_iterations, learning_rate, print_cost, lambd
     )

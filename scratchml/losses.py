@@ -6,7 +6,8 @@ Leading axes, where there are any, hold a stack of networks, and each gets its o
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -61,10 +62,22 @@ def _log_odds(A: Array) -> Array:
     return _log(A) - _log(1 - A)
 
 
-class Output(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Output:
+    """The last layer's function, with its cost. A new cost needs its own `error`."""
+
     function: Callable[[Array], Array]  # A from Z
     logits: Callable[[Array], Array]  # Z from A
     cost: Callable[[Array, Array], Cost]  # from Z and Y
+    error: Callable[[Array, Array], Array] = output_error  # the cost's derivative by Z, from A, Y
+
+    def answers(self, A: Array) -> Array:
+        """Labels 0 and 1 from a sigmoid, class numbers from a softmax, or else A itself."""
+        if self.function is sigmoid:
+            return (A > 0.5).astype(A.dtype)  # (n_y, m)
+        if self.function is softmax:
+            return A.argmax(axis=-2, keepdims=True)  # (1, m)
+        return A  # (n_y, m)
 
 
 OUTPUTS = {

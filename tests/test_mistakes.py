@@ -3,7 +3,10 @@ import re
 import numpy as np
 import pytest
 
-from scratchml import logistic, nn
+from scratchml import deep, logistic, nn
+from scratchml.activations import ACTIVATIONS, Activation, identity, sigmoid, softmax
+from scratchml.losses import OUTPUTS, Output
+from scratchml.optim import rules
 
 X = np.arange(15.0).reshape(3, 5) / 10
 Y = np.array([[0, 1, 0, 1, 1]])
@@ -15,6 +18,7 @@ TRAINERS = [
     lambda X, Y, rate=0.1: logistic.model(X, Y, X, Y, 2, rate)["w"],
     lambda X, Y, rate=0.1: nn.optimize(network, X, Y, 2, rate)[0]["W1"],
     lambda X, Y, rate=0.1: nn.nn_model(X, Y, 2, 2, learning_rate=rate, seed=0)["W1"],
+    lambda X, Y, rate=0.1: deep.train(network, X, Y, 2, rules.momentum(rate))[0]["W1"],
 ]
 
 
@@ -53,7 +57,11 @@ def test_mistakes_in_the_model():
     A2, cache = nn.forward_propagation(X, network)
     grads = nn.backward_propagation(network, cache, X, Y)
     for call, message in [
-        (lambda: nn.predict(dict(network), X), r"nn.Parameters\(parameters, activation="),
+        (lambda: nn.predict(dict(network), X), r"activation=\.\.\., output=\.\.\..*linear"),
+        (lambda: nn.compute_cost(A2, Y, lambd=100), "needs the weights"),
+        (lambda: nn.optimize(network, X, Y, 1, None), "learning_rate"),
+        (lambda: nn.initialize_parameters(3, 4, 1, np.sin), r"Activation\(function, slope\)"),
+        (lambda: nn.initialize_parameters(3, 4, 1, scale=-1), "scale"),
         (lambda: nn.predict(network | {"b1": np.zeros(4)}, X), r"b1 .* must be \(4, 1\)"),
         (lambda: nn.backward_propagation(network, cache, X[:, :2], Y[:, :2]), "cache"),
         (lambda: nn.update_parameters(network, grads | {"db1": np.zeros(4)}, 1), "db1"),
@@ -84,3 +92,43 @@ def test_a_run_that_ends_higher_warns_at_the_callers_line():
     with pytest.warns(RuntimeWarning, match="above the 0.6931") as caught:
         logistic.optimize(w, 0, 100 * X, Y, 10, 5.0)
     assert caught[0].filename == __file__
+
+
+def test_a_network_that_learns_nothing_warns_at_the_callers_line():
+    with pytest.warns(RuntimeWarning, match="hardly better") as caught:
+        nn.nn_model(1000 + X, Y, 3, 1000, seed=0)
+    assert caught[-1].filename == __file__
+
+
+@pytest.mark.parametrize(
+    ("activation", "message"),
+    [
+        (Activation(np.sin, lambda Z, A: np.cos(A)), "not its derivative"),
+        (Activation(np.sin, lambda Z, A: np.sqrt(1 - A * A)), "not its derivative"),
+        (Activation(lambda Z: np.clip(Z, 0, 6), lambda Z, A: Z > 0), "not its derivative"),
+        (Activation(softmax, lambda Z, A: A * (1 - A)), "its own entry"),
+        (Activation(np.log, lambda Z, A: 1 / Z), "finite"),
+        (Activation(np.tanh, lambda A: 1 - A * A), r"slope\(Z, A\)"),
+    ],
+)
+def test_a_wrong_slope_is_refused(activation, message, monkeypatch):
+    with pytest.raises((ValueError, TypeError), match=message):
+        nn.initialize_parameters(3, 4, 1, activation)
+    monkeypatch.setitem(ACTIVATIONS, "tanh", activation)
+    with pytest.raises((ValueError, TypeError), match=message):
+        nn.optimize(network, X, Y, 1, 0.1)
+
+
+def test_a_new_cost_trains_only_with_its_own_derivative(monkeypatch):
+    def absolute(Z, Y):
+        return abs(Z - Y).sum() / Y.shape[1]
+
+    for wrong in Output(identity, identity, absolute), Output(sigmoid, identity, absolute):
+        monkeypatch.setitem(OUTPUTS, "sigmoid", wrong)
+        for train in TRAINERS:
+            with pytest.raises(ValueError, match="not the derivative of its cost"):
+                train(X, Y)
+    right = Output(identity, identity, absolute, lambda A, Y: np.sign(A - Y) / Y.shape[1])
+    start = deep.initialize_parameters([1, 1], output=right)
+    trained, _ = deep.train(start, np.zeros((1, 5)), [1, 2, 3, 4, 90], 400, rules.adam(0.02))
+    assert trained["b1"].item() == pytest.approx(3, abs=0.05)  # the median

@@ -7,12 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import load_iris
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
-from strategies import finite_differences, networks, penalties, seeds
+from strategies import finite_differences, load_cats, networks, penalties, seeds
 
-from scratchml import datasets, logistic, nn
-from scratchml.checks import trusted
+from scratchml import logistic, nn
+from scratchml.checks import unchecked
 
 
 @given(networks(), penalties)
@@ -54,8 +55,7 @@ def test_a_stack_of_networks_is_each_network(network, lambd):
     first, X, Y = network
     second = first | {name: -2 * array for name, array in first.items()}
     stack = first | {name: np.stack([first[name], second[name]]) for name in first}
-    with trusted():
-        grads, costs = nn.propagate(stack, np.stack([X, X + 1]), Y, lambd)
+    grads, costs = unchecked(nn.propagate)(stack, np.stack([X, X + 1]), Y, lambd)
     alone, cost = nn.propagate(second, X + 1, Y, lambd)
     assert costs[1] == pytest.approx(cost)
     for name in alone:
@@ -131,10 +131,37 @@ def test_costs_are_recorded_and_printed_every_100th_iteration(capsys):
     assert capsys.readouterr().out.startswith("Cost after iteration 0: 0.693147\nCost after iter")
 
 
+def test_a_starting_scale():
+    start = nn.initialize_parameters(50, 200, 50, "relu", seed=0, scale=0.01)
+    assert [start["W1"].std(), start["W2"].std()] == pytest.approx([0.01, 0.01], rel=0.03)
+
+
+def test_the_default_rate_is_the_courses_on_its_planar_data():
+    t = np.linspace(0, 6.24, 400)
+    r = 4 * np.sin(4 * t) + np.random.default_rng(0).normal(0, 0.2, 400)
+    X, Y = r * np.array([np.sin(t), np.cos(t)]), t > 3.12
+    default, course = (nn.nn_model(X, Y, 4, 20, False, rate, seed=0) for rate in (None, 1.2))
+    assert_array_equal(default["W1"], course["W1"])
+
+
+@pytest.mark.parametrize("activation", ["tanh", "relu"])
+def test_the_default_rate_suits_other_data(activation):
+    X, labels = load_iris(return_X_y=True)
+    flowers = nn.nn_model(X.T, labels, 7, 1000, seed=0, activation=activation, output="softmax")
+    assert np.mean(nn.predict(flowers, X.T) == labels) > 0.95
+    x = np.linspace(-2, 2, 50)[None]
+    wave = nn.nn_model(x, np.sin(2 * x), 7, 1000, seed=0, activation=activation, output="linear")
+    assert np.mean((nn.predict(wave, x) - np.sin(2 * x)) ** 2) < 0.05
+
+
 @pytest.fixture(scope="module")
 def cats(shared):
-    train_x, Y, test_x, Y_test, _ = datasets.load_cats(shared("cats"))
-    return train_x.reshape(209, -1).T / 255, Y, test_x.reshape(50, -1).T / 255, Y_test
+    return load_cats(shared("cats"))
+
+
+def test_the_default_rate_learns_the_cats(cats):
+    X, Y, *_ = cats
+    assert np.mean(nn.predict(nn.nn_model(X, Y, 7, seed=0), X) == Y) > 0.99
 
 
 def test_published_logistic_run(cats):

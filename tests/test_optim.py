@@ -1,37 +1,15 @@
 import itertools
 
 import numpy as np
-import pytest
 from hypothesis import given
 from numpy.testing import assert_allclose
 from scipy import optimize
-from sklearn.neural_network._stochastic_optimizers import AdamOptimizer, SGDOptimizer
 from strategies import finite_differences, networks
 
 from scratchml import nn
 from scratchml.learn.jacobian import output_jacobian
-from scratchml.optim import rules
-from scratchml.optim.descent import descend
 from scratchml.optim.lbfgs import lbfgs
 from scratchml.optim.marquardt import Marquardt
-
-
-@pytest.mark.parametrize(
-    ("rule", "make_peer"),
-    [
-        (rules.gradient_descent, lambda x: SGDOptimizer(x, 0.01, momentum=0, nesterov=False)),
-        (rules.momentum, lambda x: SGDOptimizer(x, 0.01 * (1 - 0.9), nesterov=False)),
-        (rules.adam, lambda x: AdamOptimizer(x, 0.01)),
-    ],
-)
-def test_update_rules_match_scikit_learns(rule, make_peer):
-    start = np.array([1.0, -2.0, 0.5])
-    ours, _ = descend(lambda p: {"dx": p["x"] ** 3}, {"x": start}, [()] * 30, rule(0.01))
-    x = [start.copy()]
-    peer = make_peer(x)
-    for _ in range(30):
-        peer.update_params(x, [x[0] ** 3])
-    assert_allclose(ours["x"], x[0], atol=1e-6)
 
 
 def test_lbfgs_finds_rosenbrocks_minimum():

@@ -1,15 +1,43 @@
-"""The one descent loop. The update rule and the batches make it what it is."""
+"""What a run of descent tells its user: its costs, and when it has gone wrong."""
 
 import copy
+import inspect
+import traceback
+import warnings
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import numpy as np
 
-from ..arrays import Arrays
+from ..arrays import Array, Arrays
 from .rules import Rule
 
+RECORD_EVERY = 100  # iterations between recorded costs, as in the course
+LONG_RUN = 1000  # iterations after which a network should have learnt something
+UNLEARNT = 0.95  # of a constant's squared error: a network that leaves more has learnt nothing
+
 P = TypeVar("P", bound=Arrays)
+
+
+@dataclass(repr=False)
+class History:
+    """Two numbers for each epoch.
+
+    `training` is the mean cost that its batches met, penalty and dropout included.
+    `validation` is the loss on the held-out examples at its end, with neither.
+    """
+
+    training: list[float] = field(default_factory=list)
+    validation: list[float] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        lines = [f"History of {len(self.training):,} epochs"]
+        for name, costs in vars(self).items():
+            if costs:
+                lowest = f"lowest {min(costs):.4g} at epoch {np.argmin(costs)}"
+                lines.append(f"{name}: {costs[0]:.4g} to {costs[-1]:.4g}, {lowest}")
+        return "\n".join(lines)
 
 
 def descend(
@@ -40,3 +68,33 @@ def diverged(iteration: int) -> FloatingPointError:
         f"Training diverged at iteration {iteration}: a value is no longer finite. Lower the "
         "learning rate (try a tenth of it), or scale the inputs to about 1 (pixels: X / 255)."
     )
+
+
+def record(cost: Any, iteration: int, print_cost: bool = False) -> float:
+    """The cost as a plain number, which has to be finite."""
+    if not np.isfinite(cost):
+        raise diverged(iteration)
+    if print_cost:
+        print(f"Cost after iteration {iteration}: {cost:f}")
+    return float(cost)
+
+
+def warn_if_risen(first: float, last: float) -> None:
+    if last > first + 1e-6 * abs(first):  # by more than rounding
+        _warn(f"The cost ended at {last:.4g}, above the {first:.4g} that it started from.")
+
+
+def warn_if_unlearnt(A: Array, Y: Array, iterations: int) -> None:
+    """Saturated or dead units leave the cost flat, so it need not rise for a run to have failed."""
+    spread = Y.var(axis=1).mean()
+    if iterations >= LONG_RUN and np.mean((A - Y) ** 2) > UNLEARNT * spread > 0:
+        _warn("The network fits its training examples hardly better than a constant answer does.")
+
+
+def _warn(symptom: str) -> None:
+    """Warn of a failed run, at the line that called the library."""
+    stack = traceback.walk_stack(inspect.currentframe())
+    modules = [frame.f_globals.get("__name__", "") for frame, _ in stack]
+    depth = max(i for i, name in enumerate(modules) if name.startswith("scratchml."))
+    advice = "Try a lower learning rate, or scale the inputs to about 1 (pixels: X / 255)."
+    warnings.warn(f"{symptom} {advice}", RuntimeWarning, stacklevel=depth + 2)

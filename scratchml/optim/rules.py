@@ -1,57 +1,98 @@
-"""Update rules. Each turns parameters and their gradients into the next parameters."""
+"""Update rules, in their papers' symbols. A rule turns parameters and gradients into the next ones.
 
-import itertools
-from collections import defaultdict
+    theta  an array of parameters      g  its gradient      t  the step's number, from 1
+
+>>> update = momentum(learning_rate=1.0, beta=0.5)
+>>> update({"x": 10.0}, {"dx": 4.0})
+{'x': 8.0}
+"""
+
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from ..arrays import Arrays
+from ..arrays import Array, Arrays, positive_number
 
-Rule = Callable[[Arrays, Arrays], Arrays]
+
+class Rule:
+    """Applies `step(theta, g, t, *memory) -> (theta, *memory)` to each array of parameters.
+
+    Whatever `step` returns after theta is handed back to it at that array's next step.
+    """
+
+    def __init__(self, step: Callable[..., tuple[Array, ...]]) -> None:
+        self.step, self.t = step, 0
+        self.memory: dict[str, list[Array]] = {}
+
+    def __call__(self, parameters: Arrays, grads: Arrays) -> Any:
+        self.t += 1
+        moved = {}
+        for name, theta in parameters.items():
+            result = self.step(theta, grads["d" + name], self.t, *self.memory.get(name, ()))
+            if not isinstance(result, tuple):
+                raise TypeError("A rule's step must return a tuple: (theta,) or (theta, v, ...).")
+            moved[name], *self.memory[name] = result
+        return parameters | moved
 
 
 def gradient_descent(learning_rate: float) -> Rule:
     """Step straight downhill."""
+    alpha = positive_number("learning_rate", learning_rate)
 
-    def update(parameters: Arrays, grads: Arrays) -> Arrays:
-        return {name: p - learning_rate * grads["d" + name] for name, p in parameters.items()}
+    def step(theta: Array, g: Array, t: int) -> tuple[Array]:
+        return (theta - alpha * g,)
 
-    return update
+    return Rule(step)
 
 
 def momentum(learning_rate: float, beta: float = 0.9) -> Rule:
     """Step along a running mean of the gradients, in which their zigzags cancel."""
-    v: Arrays = defaultdict(float)
+    alpha, beta = positive_number("learning_rate", learning_rate), _decay("beta", beta)
 
-    def update(parameters: Arrays, grads: Arrays) -> Arrays:
-        for key, g in grads.items():
-            v[key] = beta * v[key] + (1 - beta) * g
-        return gradient_descent(learning_rate)(parameters, v)
+    def step(theta: Array, g: Array, t: int, v: Any = 0) -> tuple[Array, Array]:
+        v = beta * v + (1 - beta) * g
+        return theta - alpha * v, v
 
-    return update
+    return Rule(step)
+
+
+def rmsprop(learning_rate: float, beta: float = 0.9, eps: float = 1e-8) -> Rule:
+    """Divide each entry's step by the recent size of its gradient (Tieleman and Hinton, 2012)."""
+    alpha, beta = positive_number("learning_rate", learning_rate), _decay("beta", beta)
+    eps = positive_number("eps", eps)
+
+    def step(theta: Array, g: Array, t: int, v: Any = 0) -> tuple[Array, Array]:
+        v = beta * v + (1 - beta) * g**2
+        return theta - alpha * g / (np.sqrt(v) + eps), v
+
+    return Rule(step)
 
 
 def adam(learning_rate: float, beta1: float = 0.9, beta2: float = 0.999, eps: float = 1e-8) -> Rule:
-    """Momentum, with each entry's step divided by the usual size of its gradient."""
-    v: Arrays = defaultdict(float)  # running mean of the gradient
-    s: Arrays = defaultdict(float)  # running mean of its square
-    steps = itertools.count(1)
+    """Momentum and RMSProp together (Kingma and Ba, 2015)."""
+    alpha, eps = positive_number("learning_rate", learning_rate), positive_number("eps", eps)
+    beta1, beta2 = _decay("beta1", beta1), _decay("beta2", beta2)
 
-    def update(parameters: Arrays, grads: Arrays) -> Arrays:
-        t, direction = next(steps), {}
-        v_scale, s_scale = 1 - beta1**t, (1 - beta2**t) ** 0.5  # both means started from 0
-        for key, g in grads.items():
-            v[key] = beta1 * v[key] + (1 - beta1) * g
-            s[key] = beta2 * s[key] + (1 - beta2) * g * g
-            direction[key] = v[key] / (np.sqrt(s[key]) + eps * s_scale)
-        return gradient_descent(learning_rate * s_scale / v_scale)(parameters, direction)
+    def step(theta: Array, g: Array, t: int, m: Any = 0, v: Any = 0) -> tuple[Array, Array, Array]:
+        m = beta1 * m + (1 - beta1) * g
+        v = beta2 * v + (1 - beta2) * g**2
+        m_hat = m / (1 - beta1**t)  # both means started from 0, so at first they are too small
+        v_hat = v / (1 - beta2**t)
+        return theta - alpha * m_hat / (np.sqrt(v_hat) + eps), m, v
 
-    return update
+    return Rule(step)
+
+
+def _decay(name: str, beta: float) -> float:
+    if positive_number(name, beta, or_zero=True) >= 1:
+        raise ValueError(f"{name} must be below 1, not {beta!r}.")
+    return float(beta)
 
 
 RULES: dict[str, Callable[[float], Rule]] = {
     "sgd": gradient_descent,
     "momentum": momentum,
+    "rmsprop": rmsprop,
     "adam": adam,
 }
