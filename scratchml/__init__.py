@@ -1,7 +1,7 @@
 """Neural networks and simulated annealing from scratch, in NumPy.
 
-The textbook level is `logistic`, `nn`, `gradcheck` and `anneal`. The practical level is `fit`,
-`select_features`, `assess_selection` and `tsp.solve`. Each part loads when it is first used.
+The textbook level is `logistic`, `nn`, `deep`, `gradcheck` and `anneal`. The practical level is
+`fit`, `select_features`, `assess_selection` and `tsp.solve`. Each part loads when first used.
 """
 
 import importlib
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 __all__ = ["Assessment", "Model", "Selection", "assess_selection", "fit", "load", "select_features"]
 __version__ = "0.1.0"
 
-_MODULES = ("anneal", "datasets", "gradcheck", "io", "logistic", "nn", "plots", "tsp")
+_MODULES = ("anneal", "datasets", "deep", "gradcheck", "io", "logistic", "nn", "plots", "tsp")
 
 
 def __getattr__(name: str) -> Any:
