@@ -7,7 +7,6 @@ import numpy as np
 
 from .. import nn
 from ..arrays import one_of, whole_number
-from ..checks import trusted
 from ..optim.rules import RULES
 from .inputs import as_rows, as_target
 from .model import Model
@@ -94,7 +93,7 @@ def fit(
         first_weights(len(Z), hidden, len(Y), activation, target.output, dtype, rng)
         for _ in range(networks)
     ]
-    with trusted():
+    with np.errstate(under="ignore"):
         trained, histories = zip(*(trainer.train(start, Z, Y) for start in starts), strict=True)
 
     # Scaling is linear, so it folds into the weights, which then work in the user's own units.

@@ -3,8 +3,8 @@
 import numpy as np
 
 from .. import nn
-from ..activations import ACTIVATIONS
 from ..arrays import Array
+from ..checks import unchecked
 
 
 def output_jacobian(parameters: nn.Parameters, X: Array) -> Array:
@@ -12,14 +12,14 @@ def output_jacobian(parameters: nn.Parameters, X: Array) -> Array:
 
     This is backpropagation without its sum over the examples. Rows are in the order of `flatten`.
     """
-    _, cache = nn.forward_propagation(X, parameters)
+    _, cache = unchecked(nn.forward_propagation)(X, parameters)
     A1, W2 = cache["A1"], parameters["W2"]
-    slope = ACTIVATIONS[parameters.activation].slope
+    slope = parameters.hidden.slope
     *stack, n_h, m = A1.shape
     n_y, n_x = W2.shape[-2], X.shape[-2]
 
     dZ2 = np.eye(n_y, dtype=X.dtype)[:, :, None]  # (n_y, n_y, 1)
-    dZ1 = W2.mT[..., None] * slope(A1)[..., None, :]  # (n_h, n_y, m)
+    dZ1 = W2.mT[..., None] * slope(cache["Z1"], A1)[..., None, :]  # (n_h, n_y, m)
     J = np.empty((*stack, n_h * (n_x + 1) + n_y * (n_h + 1), n_y, m), X.dtype)
     dW1, db1, dW2, db2 = np.split(J, np.cumsum([n_h * n_x, n_h, n_y * n_h]), axis=-3)
     np.multiply(

@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import nn
 from ..arrays import Array, as_floats
-from ..checks import trusted
+from ..checks import unchecked
 from ..files import PathLike, naming, open_hdf5, read_array, replacing
 from .inputs import as_labels, as_rows, column_names, columns_named
 from .scores import score
@@ -60,10 +60,10 @@ class Model:
         if X.shape[1] != len(self.center):
             raise ValueError(f"X has {X.shape[1]} columns, but the model takes {len(self.center)}.")
         outputs = np.empty((len(X), len(self.parameters["b2"])))
-        with trusted():
+        with np.errstate(under="ignore"):
             for i in range(0, len(X), BLOCK):
                 x = (X[i : i + BLOCK] - self.center).T
-                outputs[i : i + BLOCK] = nn.forward_propagation(x, self.parameters)[0].T
+                outputs[i : i + BLOCK] = unchecked(nn.forward_propagation)(x, self.parameters)[0].T
         return outputs
 
     def save(self, path: PathLike) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 
 from .. import nn
 from ..arrays import Array, Arrays
+from ..checks import unchecked
 from ..optim.descent import descend
 from ..optim.flat import flatten, unflatten
 from ..optim.lbfgs import lbfgs
@@ -66,7 +67,9 @@ def minibatch(
     rows = np.ascontiguousarray(X.T)  # whole rows are quick to gather
 
     def gradient(free: Arrays, batch: Array) -> Arrays:
-        return nn.gradient(start | free, rows[batch].T, Y[:, batch], lambd * len(batch) / m)
+        return unchecked(nn.gradient)(
+            start | free, rows[batch].T, Y[:, batch], lambd * len(batch) / m
+        )
 
     while True:
         batches = [(b,) for b in np.array_split(rng.permutation(m), -(-m // batch_size))]
@@ -82,7 +85,7 @@ def quasi_newton(start: nn.Parameters, X: Array, Y: Array, lambd: float) -> Step
     free = _free(start)
 
     def propagate(x: Array) -> tuple[Array, float]:
-        grads, cost = nn.propagate(start | unflatten(x, free), X, Y, lambd)
+        grads, cost = unchecked(nn.propagate)(start | unflatten(x, free), X, Y, lambd)
         return flatten({name: grads["d" + name] for name in free}), float(cost)
 
     for x in lbfgs(propagate, flatten(free)):
@@ -98,7 +101,7 @@ def least_squares(start: nn.Parameters, X: Array, Y: Array, lambd: float) -> tup
         return start | unflatten(x, free)
 
     def residuals(x: Array) -> Array:
-        A2, _ = nn.forward_propagation(X, unpack(x))
+        A2, _ = unchecked(nn.forward_propagation)(X, unpack(x))
         return (A2 - Y).reshape(*x.shape[:-1], -1)
 
     def jacobian(x: Array) -> Array:

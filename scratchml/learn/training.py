@@ -7,13 +7,13 @@ import numpy as np
 
 from .. import nn
 from ..arrays import Array, fraction, positive_number, whole_number
-from ..losses import OUTPUTS
+from ..checks import unchecked
 from ..optim.descent import diverged
 from ..optim.rules import RULES
 from . import solvers
 from .splits import hold_out
 
-LEARNING_RATES = {"sgd": 0.05, "momentum": 0.05, "adam": 0.003}
+LEARNING_RATES = {"sgd": 0.05, "momentum": 0.05, "rmsprop": 0.003, "adam": 0.003}
 
 
 @dataclass
@@ -128,8 +128,8 @@ class Trainer:
 
 
 def loss(parameters: nn.Parameters, X: Array, Y: Array) -> float:
-    _, cache = nn.forward_propagation(X, parameters)
-    return float(OUTPUTS[parameters.output].cost(cache["Z2"], Y))
+    _, cache = unchecked(nn.forward_propagation)(X, parameters)
+    return float(parameters.final.cost(cache["Z2"], Y))
 
 
 def _stalled(losses: list[float], patience: int) -> bool:

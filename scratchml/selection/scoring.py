@@ -11,7 +11,7 @@ import numpy as np
 
 from .. import nn
 from ..arrays import Array
-from ..checks import trusted
+from ..checks import unchecked
 from ..learn.inputs import Target
 from ..learn.scaling import standardize, whitener
 from ..learn.solvers import first_weights, least_squares
@@ -140,9 +140,9 @@ class NetworkScorer(Scorer):
         M = whitener(X).astype(np.float32)  # (subsets, folds, width, width)
         X, X_validation = M @ X, M @ X_validation
 
-        with trusted():
+        with np.errstate(under="ignore"):
             network = self._train(X)
-            predicted, _ = nn.forward_propagation(X_validation, network)
+            predicted, _ = unchecked(nn.forward_propagation)(X_validation, network)
         if self.classifying:
             predicted = np.clip(predicted, 0, 1)
         errors = (self.Y_validation - predicted) * self.real[:, None]  # (subsets, folds, n_y, rows)
@@ -157,7 +157,7 @@ class NetworkScorer(Scorer):
             linear = stack.activation == "identity"
 
             def gradient(parameters: nn.Parameters) -> dict[str, Array]:
-                grads = nn.gradient(parameters, X, self.Y, 0.1)
+                grads = unchecked(nn.gradient)(parameters, X, self.Y, 0.1)
                 return grads | {"dW2": 0 * grads["dW2"]} if linear else grads
 
             return descend(gradient, stack, [()] * ADAM_STEPS, adam(0.1))[0]
