@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, as_floats, one_of
+from ..errors import OptionError
 from ..names import find_columns, refuse_repeats
 
 MAX_CLASSES = 1000
@@ -131,7 +132,5 @@ def _guess_task(values: Array) -> str:
         return "classification"
     if distinct > max(50, values.size / 3):  # too many to be classes
         return "regression"
-    raise ValueError(
-        f"The target holds {distinct} different whole numbers, which could be classes or "
-        "quantities. Say which, with task='classification' or task='regression'."
-    )
+    problem = f"The target holds {distinct} different whole numbers: classes or quantities."
+    raise OptionError(problem, "task", "classification", "regression")
