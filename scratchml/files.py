@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from .arrays import Array
+from .errors import OptionError
 
 PathLike = str | os.PathLike[str]
 MAX_CELLS = 250_000_000  # 2 GB as float64
@@ -49,6 +50,8 @@ def naming(path: PathLike) -> Iterator[None]:
     """Start the message of any complaint about a file's contents with the file's name."""
     try:
         yield
+    except OptionError as error:
+        raise OptionError(f"{path}: {error.problem}", error.option, *error.values) from None
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
@@ -77,6 +80,12 @@ def replacing(path: PathLike) -> Iterator[Path]:
         if path.exists():
             shutil.copymode(path, draft)
         os.replace(draft, path)
+    except OSError as error:  # its own message would name the draft, or no file at all
+        reason = os.strerror(error.errno) if error.errno else error
+        kept = " The old file is as it was." if path.exists() else ""
+        failure = type(error)(f"Cannot write {path}: {reason}.{kept}")
+        failure.errno = error.errno
+        raise failure from None
     finally:
         draft.unlink(missing_ok=True)
 

@@ -2,10 +2,16 @@
 
 import json
 import os
-import re
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager
+from typing import Any
 
+from ..errors import OptionError
+from .common import printable, tell
 from .parser import build_parser
 
 __all__ = ["main"]
@@ -15,32 +21,65 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
     if hasattr(sys.stdout, "reconfigure"):  # a name that the terminal cannot show is no error
         sys.stdout.reconfigure(errors="backslashreplace")
+    signals: list[int] = [signal.SIGINT]
     try:
-        report, lines = args.run(args)
-        print(json.dumps(report) if args.json else "\n".join(map(printable, lines)), flush=True)
-        return 130 if report.get("stopped") == "interrupted" else 0
+        with _terminating_as_interrupting(signals):
+            report, output = args.run(args)
+            _show([json.dumps(report)] if args.json else output)
+        return 128 + signals[-1] if report.get("stopped") == "interrupted" else 0
     except KeyboardInterrupt:
-        return _fail("interrupted", 130)
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        return _fail("interrupted", 128 + signals[-1])
+    except BrokenExecutor:
+        return _fail("A worker was killed, perhaps for lack of memory. Try fewer --jobs.")
+    except OptionError as error:
+        return _fail(error.worded(_flag) if error.option in args else error.problem)
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except (ValueError, ImportError, FloatingPointError, MemoryError) as error:
-        # The library's messages name its keyword options. Here they are flags.
-        message = re.sub(
-            r"\b(task|decimal|coordinates|sheet|encoding|ignore)=('([^']*)')?",
-            lambda m: f"--{m[1]} {m[3] or ''}".strip(),
-            str(error),
-        )
-        return _fail(message or "out of memory")
+        return _fail(str(error) or "out of memory")
 
 
-def printable(text: str) -> str:
-    """A name from a file stays text: its control characters do not reach the terminal."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
+@contextmanager
+def _terminating_as_interrupting(signals: list[int]) -> Iterator[None]:
+    """SIGTERM unwinds as Ctrl-C does, which stops the workers and removes any draft file."""
+
+    def interrupt(number: int, frame: Any) -> None:
+        signals.append(number)
+        raise KeyboardInterrupt
+
+    if threading.current_thread() is not threading.main_thread():  # only that one gets signals
+        yield
+        return
+    previous = signal.signal(signal.SIGTERM, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def _show(output: list[str] | bytes) -> None:
+    """Print lines for people. The bytes of a CSV go to a file or a pipe untouched."""
+    try:
+        if isinstance(output, bytes) and hasattr(sys.stdout, "buffer") and not sys.stdout.isatty():
+            sys.stdout.buffer.write(output)
+        else:
+            lines = output.decode("utf-8-sig").splitlines() if isinstance(output, bytes) else output
+            print("\n".join(map(printable, lines)))
+        sys.stdout.flush()
+    except OSError as error:
+        # Python would try again as it exits, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):  # a reader such as `head` has seen enough
+            raise OSError(f"Cannot write the output: {error.strerror}.") from None
+
+
+def _flag(option: str, value: Any) -> str:
+    name = option.replace("_", "-")
+    if value is None or isinstance(value, bool):
+        return f"--no-{name}" if value is False else f"--{name}"
+    return f"--{name} {value}" if str(value).isalnum() else f'--{name} "{value}"'
 
 
 def _fail(message: str, status: int = 1) -> int:
-    print("scratchml: " + printable(" ".join(message.split())), file=sys.stderr)
+    tell("scratchml: " + " ".join(message.split()))
     return status

@@ -1,12 +1,13 @@
 """What the commands share: the types of their options, reading files and checking outputs."""
 
+import re
 import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from typing import Any
 
 from ..files import check_writable
 
-Result = tuple[dict[str, Any], list[str]]  # for --json, and as lines for people
+Result = tuple[dict[str, Any], list[str] | bytes]  # for --json; and lines for people, or a CSV
 COLUMNS: dict[str, Any] = {"metavar": "COLUMN", "nargs": "+", "action": "extend"}
 TABLE = "a table: CSV, TSV, text, .xlsx, .mat or .npz"
 
@@ -47,11 +48,16 @@ def check_outputs(inputs: list[Any], outputs: list[Any]) -> None:
     """Before the work, so that none is done for a file that could not be written."""
     paths = [check_writable(path) for path in outputs if path]
     for path in paths:
-        if path.exists() and any(path.samefile(source) for source in inputs):
+        if path.exists() and any(path.samefile(file) for file in inputs if file and file != "-"):
             raise ValueError(f"{path} is an input, and would be overwritten. Choose another name.")
         if paths.count(path) > 1:
             raise ValueError(f"Two outputs would both be written to {path}.")
 
 
 def tell(message: str) -> None:
-    print(message, file=sys.stderr)
+    print(printable(message), file=sys.stderr)
+
+
+def printable(text: str) -> str:
+    """A name from a file stays text: its control characters do not reach the terminal."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)

@@ -3,7 +3,6 @@
 from argparse import ArgumentParser, Namespace
 
 from .. import io, learn
-from ..io.writing import csv_text
 from .common import TABLE, Result, check_outputs, read
 
 EXAMPLE = "fat.h5 data/tecator.csv -o fat.csv"
@@ -39,4 +38,4 @@ def run(args: Namespace) -> Result:
     if args.output:
         io.write_csv(args.output, rows)
         return report, [f"Wrote {len(predicted):,} predictions to {args.output}."]
-    return report, [] if args.json else csv_text(rows).splitlines()
+    return report, io.csv_bytes(rows)

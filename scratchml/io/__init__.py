@@ -3,6 +3,6 @@
 from .cities import read_cities
 from .photos import read_photo
 from .tables import Table, read_table
-from .writing import write_csv
+from .writing import csv_bytes, write_csv
 
-__all__ = ["Table", "read_cities", "read_photo", "read_table", "write_csv"]
+__all__ = ["Table", "csv_bytes", "read_cities", "read_photo", "read_table", "write_csv"]

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..arrays import one_of
+from ..errors import OptionError
 from ..files import PathLike, naming
 from ..names import plain
 from ..tsp.cities import Cities, check_count
@@ -72,10 +73,8 @@ def _from_sheet(sheet: Sheet, coordinates: str | None) -> Cities:
             if sheet.has_header
             else "It has no header"
         )
-        raise ValueError(
-            f"{has}, so it does not say what its coordinates are. Head them longitude and "
-            "latitude, or x and y, or set coordinates= to lonlat, latlon or xy."
-        )
+        problem = f"{has}, so it does not say what its coordinates are."
+        raise OptionError(problem, "coordinates", "lonlat", "latlon", "xy")
     if len(columns) != 2:
         raise ValueError(f"It has {len(columns)} columns that could be coordinates, instead of 2.")
 

@@ -5,11 +5,11 @@ import io
 from collections.abc import Iterable
 from typing import Any
 
+from ..cells import as_number
 from ..files import PathLike, replacing
-from .cells import as_number
 
 
-def csv_text(rows: Iterable[Iterable[Any]]) -> str:
+def csv_bytes(rows: Iterable[Iterable[Any]]) -> bytes:
     """Text that a spreadsheet would run as a formula, such as =1+1, gets a leading apostrophe."""
 
     def safe(cell: Any) -> Any:
@@ -18,11 +18,11 @@ def csv_text(rows: Iterable[Iterable[Any]]) -> str:
 
     text = io.StringIO()
     csv.writer(text).writerows(map(safe, row) for row in rows)
-    return text.getvalue()
+    # Excel needs the byte-order mark to recognise UTF-8.
+    return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig")
 
 
 def write_csv(path: PathLike, rows: Iterable[Iterable[Any]]) -> None:
     """Write rows, the header among them. If that fails, an older file stays whole."""
-    text = csv_text(rows)
-    with replacing(path) as draft:  # Excel needs the byte-order mark to recognise UTF-8
-        draft.write_bytes(text.encode("ascii" if text.isascii() else "utf-8-sig"))
+    with replacing(path) as draft:
+        draft.write_bytes(csv_bytes(rows))
