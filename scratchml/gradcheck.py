@@ -10,22 +10,44 @@ dw: WRONG. The worst entry, [1], is -4 but should be 4. The sign is flipped.
 """
 
 import copy
+import functools
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from .arrays import Array, as_floats, positive_number, whole_number
+from .arrays import Array, Arrays, as_floats, positive_number, whole_number
+from .differences import EPS, Line, largest_jump, measure_slope, sides
+
+OK, WRONG, UNSURE = "ok", "WRONG", "cannot tell"
+
+MARGIN = 10  # times a measurement's own doubt, before it counts against a gradient
+SHARP = 1e-2  # of an array's largest slope: a vaguer measurement confirms nothing
+NEGLIGIBLE = 1e-7  # of the largest slope of all: agreement to within this is agreement
+SMALL = 0.3  # the length of a row of weights. Well below it, tanh is a straight line.
+
+_FROM_LOGITS = "Work in float64, and take no log of a probability near 0 or 1: use the logits."
+_ROUGH = "The cost has lost precision: it moves in jumps of {:.0e}. " + _FROM_LOGITS
+_FLAT = "The cost is too flat here to measure. Check again where Z is about 1 in size."
+_SMALL = "It agrees, but at such small weights so would a wrong slope. Check with weights near 1."
 
 
 @dataclass(frozen=True)
 class Finding:
-    """The verdict on one array of gradients."""
+    """The verdict on one array of gradients: "ok", "WRONG" or "cannot tell"."""
 
-    ok: bool
+    verdict: str
     message: str
     worst_entry: tuple[int, ...] | None = None
+
+    @property
+    def ok(self) -> bool:
+        return self.verdict == OK
+
+    def __repr__(self) -> str:
+        return f"{self.verdict}. {self.message}"
 
 
 @dataclass(frozen=True)
@@ -33,17 +55,19 @@ class Report:
     findings: dict[str, Finding]  # by the gradient's name
 
     @property
+    def verdict(self) -> str:
+        """The worst of the findings."""
+        return max((f.verdict for f in self.findings.values()), key=[OK, UNSURE, WRONG].index)
+
+    @property
     def ok(self) -> bool:
-        return all(finding.ok for finding in self.findings.values())
+        return self.verdict == OK
 
     def __bool__(self) -> bool:
         return self.ok
 
-    def __str__(self) -> str:
-        return "\n".join(
-            f"{name}: {'ok' if finding.ok else 'WRONG'}. {finding.message}"
-            for name, finding in self.findings.items()
-        )
+    def __repr__(self) -> str:
+        return "\n".join(f"{name}: {finding}" for name, finding in self.findings.items())
 
 
 def check_gradients(
@@ -56,6 +80,7 @@ def check_gradients(
 ) -> Report:
     """Compare `grads["dW"]` with the measured slope of the cost along each `parameters["W"]`.
 
+    The verdict is "ok", "WRONG", or "cannot tell" where the measurement could not settle it.
     `tolerance` is relative. An array with more than `max_entries` entries has that many checked
     at random, and the whole of it is then searched for a wrong entry that the sample missed.
     """
@@ -65,104 +90,161 @@ def check_gradients(
     whole_number("max_entries", max_entries)
     point: Any = copy.copy(parameters)  # of the same type, so it keeps its activations
     point.update({name: as_floats(name, p).astype(np.float64) for name, p in parameters.items()})
-    rng, findings = np.random.default_rng(seed), {}
-    for name in parameters:
-        key = name if name in grads and "d" + name not in grads else "d" + name
-        if fault := _malformed(grads.get(key), name, point[name].shape):
-            findings[key] = Finding(False, fault)
-        else:
-            probe = _Probe(cost_of_parameters, point, name, np.asarray(grads[key]), tolerance)
-            findings[key] = _judge(probe, max_entries, rng)
+    keys = {
+        name: name if name in grads and "d" + name not in grads else "d" + name for name in point
+    }
+    faults = {name: _malformed(grads.get(keys[name]), name, point[name].shape) for name in point}
+    given = {name: np.asarray(grads[keys[name]]) for name in point if not faults[name]}
+
+    findings = {}
+    with np.errstate(all="ignore"):
+        probe = _Probe(cost_of_parameters, point, given, np.random.default_rng(seed))
+        for name, key in keys.items():
+            if fault := faults[name]:
+                findings[key] = Finding(WRONG, fault)
+            elif probe.obstacle:
+                findings[key] = Finding(UNSURE, probe.obstacle)
+            else:
+                findings[key] = _judge(probe, name, tolerance, max_entries)
     return Report(findings)
 
 
 class _Probe:
-    """Measures the slope of the cost along the entries of one array, numbered in flat order."""
+    """The cost around one point. The entries of an array are numbered in flat order."""
 
     def __init__(
-        self, cost: Callable[[Any], float], point: Any, name: str, given: Array, tolerance: float
+        self, cost: Callable[[Any], float], point: Any, given: Arrays, rng: "np.random.Generator"
     ) -> None:
-        self.cost, self.point, self.name = cost, point, name
-        self.shape = point[name].shape
-        self.given = given.astype(np.float64).ravel()
-        centre = np.asarray(cost(point | {name: point[name].copy()}))
-        if centre.size != 1 or not np.isfinite(centre).all():
-            raise ValueError(f"cost_of_parameters must return one finite number, not {centre!r}.")
-        self.centre = centre.item()
-        # Single precision, in the cost or in the gradient, calls for a coarser comparison.
-        single = centre.dtype == np.float32
-        self.steps = (1e-2, 1e-3, 1e-4) if single else (1e-5, 1e-6, 1e-7, 1e-8)
-        self.rounding = 8 * (1e-7 if single else 2e-16) * max(abs(self.centre), 1e-3)
-        self.tolerance = max(tolerance, 1e-3) if single else tolerance
-        self.floor = 1e-5 * abs(self.given).max() if given.dtype == np.float32 else 0.0
+        self.cost, self.point, self.given, self.rng = cost, point, given, rng
+        self.steepest = max((float(abs(g).max()) for g in given.values()), default=0.0)
+        repeats = np.array([cost(copy.deepcopy(point)) for _ in range(8)], dtype=float)
+        if repeats[0].size != 1:
+            raise ValueError(f"cost_of_parameters must return one number, not {repeats[0]!r}.")
+        self.centre = repeats[0].item()
+        self.noise, self.obstacle = EPS * max(abs(self.centre), 1), ""
+        anywhere = self.line({name: rng.uniform(-1, 1, p.shape) for name, p in point.items()})
 
-    def slopes(self, entries: Any, direction: Any, h: float) -> tuple[float, float]:
-        """The slopes just before and just after the point. Their mean is the central difference."""
-        costs = []
-        for step in -h, h:
-            moved = self.point[self.name].copy()
-            moved.reshape(-1)[entries] += step * direction
-            costs.append(np.asarray(self.cost(self.point | {self.name: moved})).item())
-        return (self.centre - costs[0]) / h, (costs[1] - self.centre) / h
+        if not np.isfinite(repeats).all():
+            self.obstacle = f"The cost is {self.centre}. {_FROM_LOGITS}"
+        elif np.ptp(repeats) > 100 * self.noise:
+            self.obstacle = (
+                f"The cost is random: the same parameters gave {repeats.min():.9g} and "
+                f"{repeats.max():.9g}. Fix its seed, so that the cost and the gradients all use "
+                "the same dropout mask or batch."
+            )
+        elif self.steepest and anywhere(-1) == anywhere(1) == self.centre:
+            self.obstacle = "The cost never changes. Does it use the parameters that it is given?"
+        else:
+            self.noise = max(self.noise, largest_jump(anywhere, 2**-10))
+        self.short_step = 8 * math.sqrt(self.noise / max(abs(self.centre), 1))
 
-    def measure(self, entry: int) -> tuple[float, str]:
-        """The slope along one entry, and a verdict on the given one: right, wrong or kink."""
-        given, sides = self.given[entry], []
-        allowed = self.tolerance * abs(given) + self.rounding / self.steps[0] + self.floor
-        for h in self.steps:  # a shorter step avoids a kink or a sharp bend nearby
-            sides.append(self.slopes(entry, 1.0, h))
-            if abs(np.mean(sides[-1]) - given) <= allowed:
-                return float(np.mean(sides[-1])), "right"
+    def line(self, directions: Arrays) -> Line:
+        """The cost at point + t * directions. Outside its domain it is NaN."""
 
-        central, gap = np.mean(sides, axis=1), np.ptp(sides, axis=1)
-        doubt = 2 * abs(np.diff(central)) + self.rounding / np.array(self.steps[:-1])
-        i = int(doubt.argmin())  # the step whose slope is most nearly confirmed by the next
-        error = abs(central[i] - given)
-        if error <= allowed + doubt[i]:
-            return central[i], "right"
-        # On a smooth cost the two sides meet as the step shrinks. On a kink they never do.
-        on_kink = gap[i + 1] > gap[i] / 2 > self.rounding / self.steps[i]
-        far_off = error > 20 * gap[i] or np.isclose(sides[i], -given, rtol=1e-4, atol=0).any()
-        return central[i], "kink" if on_kink and (given == 0 or not far_off) else "wrong"
+        @functools.cache
+        def f(t: float) -> float:
+            if t == 0:
+                return self.centre
+            moved = {name: np.asarray(self.point[name] + t * d) for name, d in directions.items()}
+            try:
+                return np.asarray(self.cost(self.point | moved), dtype=float).item()
+            except (ValueError, ArithmeticError):
+                return math.nan
 
-    def suspect(self, rng: "np.random.Generator") -> int:
+        return f
+
+    def along(self, name: str, entries: Any, signs: Any = 1.0) -> Line:
+        direction = np.zeros(self.point[name].shape)
+        direction.flat[entries] = signs
+        return self.line({name: direction})
+
+    def suspect(self, name: str) -> int:
         """Move many entries at once, and keep the half that agrees less, until one is left."""
+        given = self.given[name].ravel()
 
         def disagreement(entries: Array) -> float:
-            direction = rng.choice([-1.0, 1.0], len(entries))
-            measured = np.mean(self.slopes(entries, direction, self.steps[2]))
-            return abs(measured - self.given[entries] @ direction)
+            signs = self.rng.choice([-1.0, 1.0], len(entries))
+            measured = np.mean(sides(self.along(name, entries, signs), self.short_step))
+            return abs(measured - given[entries] @ signs)
 
-        entries = rng.permutation(self.given.size)
+        entries = self.rng.permutation(given.size)
         while len(entries) > 1:
             entries = max(np.array_split(entries, 2), key=disagreement)
         return int(entries[0])
 
+    def compare(self, name: str, entry: int) -> tuple[float, float, bool]:
+        """The measured slope, how far a right gradient may lie from it, and if it is on a kink."""
+        f, given = self.along(name, entry), float(self.given[name].flat[entry])
+        slope = measure_slope(f, self.noise)
+        precision = 1e-5 if self.given[name].dtype == np.float32 else 1e-13  # the gradient's own
+        rounding = precision * self.steepest
+        if not slope.kink:
+            return slope.value, MARGIN * slope.doubt + rounding, False
+        # On a kink either side's slope is right, and so is 0 for a unit that is wholly on it.
+        margin = 1e-4 * abs(given) + MARGIN * self.noise / self.short_step + rounding
+        for sign in (1, -1) if given else (1,):
+            for side in sides(f, self.short_step):
+                if abs(side - sign * given) <= margin:
+                    return side, margin, True
+        return slope.value, MARGIN * slope.doubt + rounding if given else math.inf, True
 
-def _judge(probe: _Probe, max_entries: int, rng: "np.random.Generator") -> Finding:
-    size = probe.given.size
-    entries = np.arange(size)
-    if size > max_entries:
-        suspects = [probe.suspect(rng) for _ in range(3)]
-        entries = np.union1d(rng.choice(size, max_entries, replace=False), suspects)
-    measured, verdicts = map(np.array, zip(*map(probe.measure, entries.tolist()), strict=True))
+    def hidden_jump(self, name: str, entry: int, error: float) -> float:
+        """A step of the cost's staircase, if one nearby is high enough to account for `error`.
 
-    if "wrong" not in verdicts:
-        kinks = np.sum(verdicts == "kink")
-        message = f"{len(entries) - kinks} of {size} entries compared."
-        if kinks:
-            message += f" {kinks} more lie on a kink, where the cost has no single slope."
-        return Finding(True, message)
+        Between two steps a cost looks perfectly smooth, with the wrong slope.
+        """
+        f = self.along(name, entry)
+        for reach in 2.0 ** np.arange(-8, 2):
+            jump = largest_jump(f, reach)
+            if jump > MARGIN * self.noise and MARGIN * jump / reach > error:
+                return jump
+            if abs(f(reach) - f(-reach)) > abs(self.centre) / 4:  # no longer nearby
+                break
+        return 0.0
 
-    worst = np.argmax(abs(probe.given[entries] - measured) * (verdicts == "wrong"))
-    index = tuple(int(i) for i in np.unravel_index(entries[worst], probe.shape))
-    smooth = verdicts != "kink"
-    message = (
-        f"{f'The worst entry, {list(index)},' if index else 'It'} is "
-        f"{probe.given[entries[worst]]:.6g} but should be {measured[worst]:.6g}. "
-        + _slip(probe.given.reshape(probe.shape), entries[smooth], measured[smooth])
-    )
-    return Finding(False, message.strip(), index)
+
+def _judge(probe: _Probe, name: str, tolerance: float, max_entries: int) -> Finding:
+    array = probe.given[name].astype(float).reshape(probe.point[name].shape)
+    entries = np.arange(array.size)
+    if array.size > max_entries:
+        suspects = [probe.suspect(name) for _ in range(3)]
+        entries = np.union1d(probe.rng.choice(array.size, max_entries, replace=False), suspects)
+    comparisons = [probe.compare(name, entry) for entry in entries.tolist()]
+    measured, margin, kink = map(np.array, zip(*comparisons, strict=True))
+    given, largest = array.ravel()[entries], abs(array).max()
+    error = abs(given - measured)
+
+    wrong = error > margin + tolerance * (abs(given) + probe.steepest / 10)
+    if wrong.any():
+        i = np.argmax(np.where(wrong, error, 0))
+        if jump := probe.hidden_jump(name, entries[i], error[i]):
+            return Finding(UNSURE, _ROUGH.format(jump))
+        index = tuple(int(k) for k in np.unravel_index(entries[i], array.shape))
+        entry = f"The worst entry, {list(index)}," if index else "It"
+        slip = _slip(array, entries[~kink], measured[~kink])
+        message = f"{entry} is {given[i]:.6g} but should be {measured[i]:.6g}. {slip}"
+        return Finding(WRONG, message.strip(), index)
+
+    sharp = margin <= max(SHARP * largest, NEGLIGIBLE * (probe.steepest or 1))
+    kinks = np.sum(kink & ~sharp)
+    if kinks == len(entries):
+        return Finding(UNSURE, "Every entry lies on a kink. Use random weights and biases.")
+    if sharp.sum() < (len(entries) - kinks) / 2:
+        rough = probe.noise > 1000 * EPS * max(abs(probe.centre), 1)
+        return Finding(UNSURE, _ROUGH.format(probe.noise) if rough else _FLAT)
+    if _small_network(probe.point):
+        return Finding(UNSURE, _SMALL)
+    message = f"{sharp.sum()} of {array.size} entries compared."
+    if kinks:
+        message += f" {kinks} more lie on a kink, where the cost has no single slope."
+    return Finding(OK, message)
+
+
+def _small_network(point: Arrays) -> bool:
+    """Whether there are layers, whose every Z is near 0. There 1 - Z² passes for 1 - tanh(Z)²."""
+    layers = sum(p.ndim > 1 and p.size > 1 for p in point.values())
+    rows = [np.linalg.norm(p) / len(np.atleast_2d(p)) ** 0.5 for p in point.values()]
+    return layers > 1 and bool(max(rows) < SMALL)
 
 
 def _malformed(given: Any, name: str, shape: tuple[int, ...]) -> str | None:
@@ -188,16 +270,19 @@ def _slip(given: Array, entries: Array, measured: Array) -> str:
     sample = given.ravel()[entries]
     if matches(-sample):
         return "The sign is flipped."
-    if given.shape == given.shape[::-1] and matches(given.T.ravel()[entries]):
+    if given.shape == given.shape[::-1] and not matches(sample) and matches(given.T.flat[entries]):
         return "It is transposed."
     if not given.any():
         return "It is all zeros."
     factor = (sample @ measured) / (measured @ measured) if measured.any() else 0.0
     if factor and matches(sample / factor):
         size, flipped = abs(factor), " The sign is flipped too." if factor < 0 else ""
-        if size > 1.5 and abs(size - round(size)) < 0.002 * size:
+        if math.isclose(size, 2, rel_tol=0.002) or math.isclose(size, 0.5, rel_tol=0.002):
+            how = "twice" if size > 1 else "half"
+            return f"It is {how} what it should be: check for a ½, or the 2 from a square.{flipped}"
+        if size > 2.5 and abs(size - round(size)) < 0.002 * size:
             return f"It is {round(size)} times too large: is a 1/m missing?{flipped}"
-        if size < 0.7 and abs(1 / size - round(1 / size)) < 0.002 / size:
+        if size < 0.4 and abs(1 / size - round(1 / size)) < 0.002 / size:
             return f"It is {round(1 / size)} times too small: is 1/m applied twice?{flipped}"
         if len(entries) > 1:
             return f"Every entry is {factor:.4g} times what it should be."

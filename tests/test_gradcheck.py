@@ -22,10 +22,10 @@ def test_right_gradients_pass(network, lambd, scale):
 
 
 @given(networks(), penalties)
-def test_right_float32_gradients_pass(network, lambd):
+def test_right_float32_gradients_are_never_wrong(network, lambd):
     parameters, X, Y = network
     report = check(parameters, X.astype(np.float32), Y, lambd)
-    assert report.ok, report
+    assert report.verdict != "WRONG", report
 
 
 @given(networks(), penalties, st.sampled_from(["dW1", "db1", "dW2", "db2"]), st.integers(0, 99))
@@ -49,6 +49,8 @@ def test_one_wrong_entry_is_caught_and_named(network, lambd, name, position):
         ({"dW2": lambda g: 11 * g}, "11 times too large: is a 1/m missing"),
         ({"db2": lambda g: 11 * g}, "1/m missing"),
         ({"db1": lambda g: g / 11}, "1/m applied twice"),
+        ({"dW1": lambda g: 2 * g}, "twice what it should be: check for a ½"),
+        ({"db2": lambda g: g / 2}, "half what it should be"),
         ({"dW1": lambda g: g.T}, "transposed"),
         ({"dW2": lambda g: g.T}, "transposed"),
         ({"db1": lambda g: g.ravel()}, "keepdims"),
@@ -74,9 +76,72 @@ def test_a_kink_is_not_an_error(network, kind):
     else:
         X[:, 0] = 0
     report = check(parameters, X, Y)
-    assert report.ok, report
+    assert report.verdict != "WRONG", report
     assume(abs(nn.propagate(parameters, X, Y)[0]["db1"]).max() > 1e-3)
     assert not check(parameters, X, Y, db1=lambda g: -g).ok
+
+
+def homework(seed, scale=1.0, steep=1.0, dtype=float, slope=None, keep=1.0, relu=False, m=10):
+    """A check of the course's own code: its cost takes the log of a probability."""
+    rng = np.random.default_rng(seed)
+    X, Y = rng.normal(size=(2, m)).astype(dtype), rng.integers(2, size=(1, m)).astype(dtype)
+    X[:, 0] = 0
+    start = {"W1": rng.normal(0, scale, (3, 2)), "b1": np.zeros((3, 1))}
+    start["W2"] = rng.normal(0, scale * steep, (1, 3))
+
+    def forward(p):
+        Z1 = p["W1"].astype(dtype) @ X + p["b1"].astype(dtype)
+        A1 = (np.maximum(Z1, 0) if relu else np.tanh(Z1)) * (rng.random(Z1.shape) < keep)
+        return Z1, A1, 1 / (1 + np.exp(-p["W2"].astype(dtype) @ A1))
+
+    def cost(p):
+        A2 = forward(p)[2]
+        return float(-np.mean(Y * np.log(A2) + (1 - Y) * np.log(1 - A2)))
+
+    Z1, A1, A2 = forward(start)
+    dZ2 = (A2 - Y) / m
+    dZ1 = start["W2"].T @ dZ2 * (Z1 > 0 if relu else slope(Z1, A1) if slope else 1 - A1**2)
+    grads = {"dW1": dZ1 @ X.T, "db1": dZ1.sum(axis=1, keepdims=True), "dW2": dZ2 @ A1.T}
+    return check_gradients(cost, start, grads)
+
+
+WRONG_SLOPES = [lambda Z, A: 1 - Z**2, lambda Z, A: 1 - np.tanh(A) ** 2, lambda Z, A: 1]
+
+
+@pytest.mark.parametrize("slope", WRONG_SLOPES)
+def test_a_wrong_slope_never_passes(slope):
+    for seed in range(5):
+        assert not homework(seed, scale=0.01, slope=slope).ok
+        assert homework(seed, slope=slope).verdict == "WRONG"
+    assert homework(0, slope=slope, dtype=np.float32).verdict == "WRONG"
+
+
+@pytest.mark.parametrize(
+    ("options", "seeds", "reason"),
+    [
+        ({"keep": 0.9}, 5, "The cost is random"),
+        ({"scale": 0.01}, 5, "small weights"),
+        ({"dtype": np.float32, "steep": 5}, 50, "lost precision"),
+        ({"steep": 20}, 50, "lost precision"),
+    ],
+)
+def test_it_says_why_it_cannot_tell(options, seeds, reason):
+    reports = [homework(seed, **options) for seed in range(seeds)]
+    assert not any(report.verdict == "WRONG" for report in reports)
+    assert any(reason in str(report) and report.verdict == "cannot tell" for report in reports)
+
+
+def test_what_can_be_told_is_told():
+    assert homework(0).ok and homework(0, dtype=np.float32).ok and homework(0, relu=True).ok
+
+
+def test_many_small_kinks_are_not_an_error():
+    assert all(homework(seed, relu=True, m=400).verdict != "WRONG" for seed in range(40))
+
+
+def test_a_cost_that_ignores_its_argument():
+    report = check_gradients(lambda p: 1.0, {"w": np.ones(2)}, {"dw": np.ones(2)})
+    assert str(report).startswith("dw: cannot tell. The cost never changes.")
 
 
 def test_one_wrong_entry_among_86000_is_found():
