@@ -6,6 +6,7 @@ on a column's distinct cells.
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,6 +39,7 @@ _NUMBER = {
     )
     for point, group in (".,", ",.")
 }
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 _WITH_UNIT = re.compile(
     r"([-+]?)([$€£¥]?) ?([-+]?[\d.,](?:[\d.,'’\s]*\d)?)(\s*[^\d\s+.,-]\D{0,7})?"
 )
@@ -138,6 +140,41 @@ def as_number(text: str, decimal: str = ".") -> float | None:
     if not _NUMBER[decimal].fullmatch(text):
         return None
     return float(re.sub(rf"[^-+\w{decimal}]", "", text).replace(",", "."))
+
+
+def is_code(text: str) -> bool:
+    """Whether a cell that starts with a digit is a label, such as 17-B2, and no number or date."""
+    return (
+        not any(form.fullmatch(text) for form in (*_NUMBER.values(), _BADLY_WRITTEN, *_DATES))
+        and text[:1].isdigit()
+    )
+
+
+def find_decimal(rows: Iterable[list[str]], commas: bool, semicolons: bool) -> str | None:
+    """The mark that most of a file's numbers show. 1.200 and 1,200 show none: either can be 1200.
+
+    A file whose cells are parted by `commas` has points, and one with `semicolons` seldom does.
+    """
+    votes, whole, doubtful = {".": 0, ",": 0}, set(), {}
+    for row in rows:
+        for j, cell in enumerate(row):
+            if cell.isdigit():
+                whole.add(j)
+            elif _THOUSANDS.fullmatch(cell):
+                doubtful[j, cell[-4]] = cell
+            elif "." in cell or "," in cell:
+                for mark in votes:
+                    votes[mark] += bool(_NUMBER[mark].fullmatch(cell))
+            if abs(votes["."] - votes[","]) > FEW:
+                return max(votes, key=votes.__getitem__)
+    if votes["."] != votes[","]:
+        return max(votes, key=votes.__getitem__)
+    for (j, mark), cell in doubtful.items():
+        if j in whole and (mark == "." and not commas):
+            problem = f"Column {j + 1} has {cell} among whole numbers: a fraction, or thousands?"
+            raise OptionError(problem, "decimal", ".", ",")
+    marks = {mark for _, mark in doubtful}
+    return "." if marks == {"."} else "," if marks == {","} and semicolons else None
 
 
 class _Ambiguous(Exception):

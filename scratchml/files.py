@@ -91,11 +91,12 @@ def replacing(path: PathLike) -> Iterator[Path]:
 
 
 @contextmanager
-def unpacking(path: PathLike, what: str, errors: Any = Exception) -> Iterator[None]:
+def unpacking(what: str, errors: Any = Exception) -> Iterator[None]:
     """Report a library's failure to read a file, which can be of many types, as damage."""
-    Path(path).open("rb").close()  # a missing file is reported as that, not as a damaged one
     try:
         yield
+    except ImportError:
+        raise
     except errors as error:
         raise ValueError(f"It is not {what}, or is truncated or damaged ({error}).") from None
 
@@ -104,7 +105,8 @@ def unpacking(path: PathLike, what: str, errors: Any = Exception) -> Iterator[No
 def open_hdf5(path: PathLike, what: str) -> Iterator[Any]:
     import h5py
 
-    with unpacking(path, what, (OSError, KeyError, RuntimeError)), h5py.File(path, "r") as file:
+    Path(path).open("rb").close()  # a missing file is reported as that, not as a damaged one
+    with unpacking(what, (OSError, KeyError, RuntimeError)), h5py.File(path, "r") as file:
         yield file
 
 

@@ -2,11 +2,14 @@
 
 import difflib
 import functools
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+
+_NUMBER = r"\d+(?:[.,]\d+)?"
 
 
 def plain(name: Any) -> str:
@@ -19,7 +22,8 @@ def plain(name: Any) -> str:
 
 
 def find_columns(wanted: Iterable[Any], names: Sequence[str], what: str = "column") -> list[int]:
-    """The positions of columns given by name, or by a position counted from 0."""
+    """The positions of columns given by name, by a position counted from 0, or by a range of
+    wavelengths such as "1100:1400"."""
     exact = _positions(names)
     similar = functools.cache(lambda: _positions(map(plain, names)))
 
@@ -40,7 +44,33 @@ def find_columns(wanted: Iterable[Any], names: Sequence[str], what: str = "colum
             raise ValueError(f"There is no {what} named {column!r}. The nearest are {nearest}.")
         return matches[0]
 
-    return [find(column) for column in wanted]
+    found = []
+    for column in wanted:
+        ranged = is_range(column) and column not in exact and what == "column"
+        found += _within(column, names) if ranged else [find(column)]
+    return found
+
+
+def is_range(column: Any) -> bool:
+    return isinstance(column, str) and bool(re.fullmatch(rf"{_NUMBER} ?: ?{_NUMBER}", column))
+
+
+def _within(span: str, names: Sequence[str]) -> list[int]:
+    """A wavelength's name is a number, with any letters that most of them share, as in 850 nm."""
+    low, high = sorted(float(end.replace(",", ".")) for end in span.split(":"))
+    parts = {
+        j: m
+        for j, n in enumerate(names)
+        if (m := re.fullmatch(rf"(\D*)({_NUMBER})(\D*|\D+-1\W?)", n))
+    }
+    usual = Counter((m[1], m[3]) for m in parts.values()).most_common(1)
+    axis = {
+        j: float(m[2].replace(",", ".")) for j, m in parts.items() if (m[1], m[3]) == usual[0][0]
+    }
+    if inside := [j for j, x in axis.items() if low <= x <= high]:
+        return inside
+    has = f"They run from {min(axis.values()):g} to {max(axis.values()):g}." if axis else ""
+    raise ValueError(f"No column is named by a number in the range {span}. {has}".strip())
 
 
 def _positions(names: Iterable[str]) -> dict[str, list[int]]:
@@ -50,10 +80,10 @@ def _positions(names: Iterable[str]) -> dict[str, list[int]]:
     return positions
 
 
-def refuse_repeats(names: Sequence[str]) -> None:
+def refuse_repeats(names: Sequence[str], what: str = "columns") -> None:
     for name, count in Counter(names).items():
         if count > 1:
-            raise ValueError(f"{count} columns are named {name!r}. Rename all but one.")
+            raise ValueError(f"{count} {what} are named {name!r}. Rename all but one.")
 
 
 def listed(columns: Any) -> list[Any]:
@@ -61,3 +91,13 @@ def listed(columns: Any) -> list[Any]:
     if columns is None:
         return []
     return [columns] if isinstance(columns, str | int | np.integer) else list(columns)
+
+
+def some(noun: str, items: Sequence[Any]) -> str:
+    """The first few of a list, for a message.
+
+    >>> some("row", range(2, 9))
+    'rows 2, 3, 4, 5, 6 and 2 more'
+    """
+    more = f" and {len(items) - 5:,} more" * (len(items) > 5)
+    return f"{noun}{'s' * (len(items) > 1)} {', '.join(map(repr, items[:5]))}{more}"

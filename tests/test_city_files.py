@@ -96,7 +96,7 @@ def test_tsplib_matrix_formats(read, side, way):
     [
         (": 2", ": 1000000000", "The limit is"),
         (": 2", ": 3", "DIMENSION needs 9"),
-        (": TSP", ": ATSP", "symmetric"),
+        (": TSP", ": CVRP", "Only TSP and ATSP"),
         ("EUC_2D", "EUC_3D", "EUC_3D"),
         ("3 4", "3 four", "not a number"),
         ("2 3", "1 3", "same number"),

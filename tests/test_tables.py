@@ -113,25 +113,19 @@ def test_roles_of_columns(read):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CLEAN.replace("5.25", ""), "Row 3, column 'b' is empty"),
-        (CLEAN.replace("1.5", ""), "Row 2, column 'a' is empty"),
         (CLEAN.replace("1.5", "oops"), "Row 2, column 'a' holds 'oops'"),
-        (CLEAN.replace(",6.5", ""), "Row 3, column 'fat' is empty"),
-        (CLEAN.replace("30", "NA"), "Row 2, column 'fat' holds 'NA'"),
-        (CLEAN.replace("1.5,2,30", "NA,NA,NA"), "Row 2, column 'a'"),
-        ("Title\n\n" + CLEAN.replace("5.25", "nan"), "Row 5, column 'b' holds 'nan'"),
+        ("Title\n\n" + CLEAN.replace("5.25", "3.2x5"), "Row 5, column 'b' holds '3.2x5'"),
+        (CLEAN.replace("5.25", "inf"), "Row 3, column 'b' holds infinity"),
+        (CLEAN.replace(",", " ").replace(" 5.25", ""), "Row 3 has 2 cells"),
         (CLEAN.replace("5.25", "5,25"), "Row 3 has 4 cells"),
         (CLEAN.replace("5.25", '"5.25'), "Row 3 has a quotation mark"),
-        (CLEAN.replace(",", ";").replace("5.25", "5,25"), "decimal mark"),
+        (CLEAN.replace(",", ";").replace("5.25", "5,25"), "Row 3, column 'b' holds '5,25'"),
         ("a\tfat\n1,234\t5\n2,345\t6\n", "fraction or thousands"),
-        ("a,b,fat\n1,5%,3\n2,6%,4\n", "Row 2, column 'b' holds '5%'"),
-        ("sex,b,fat\nM,1,2\nF,2,3\nM,3,4\n", "Row 2, column 'sex' holds 'M'"),
         (CLEAN.replace("fat", "fats"), "nearest are 'fats'"),
         (CLEAN.replace("b", "a"), "named 'a'"),
-        ("a,b,fat\n", "no .* numbers"),
+        ("a,b,fat\n", "no rows below"),
         ("", "empty"),
-        (CLEAN.replace("a,b", ",b"), "Column 1 has no name"),
-        ("name,a,fat\ns1,1,2\ns2,3,4\nTotal,4,6\n", "Row 4.*summary"),
+        ("name,a,fat\ns1,10,2\ns2,30,4\nTotal,40,6\n", "row 4.*summary.*footer=1"),
     ],
 )
 def test_faults_are_named_and_never_dropped(read, text, message):
@@ -139,10 +133,12 @@ def test_faults_are_named_and_never_dropped(read, text, message):
         read(text, "fat")
 
 
-@pytest.mark.parametrize("first", ["1,oops,3,4", "1,,3,4", "1,2,3,NA", "1,2"])
+@pytest.mark.parametrize("first", ["1,,3,4", "1,2,3,NA", "1,2"])
 def test_a_faulty_first_row_is_not_taken_for_a_header_or_title(read, first):
+    rest = "\n5,3,7,8\n2,6,1,3\n4,4,2,9\n"
+    assert read(first + rest).X[:, 0].tolist() == [1, 5, 2, 4]
     with pytest.raises(ValueError, match="Row 1, column"):
-        read(first + "\n5,3,7,8\n2,6,1,3\n4,4,2,9\n")
+        read("1,oops,3,4" + rest)
 
 
 def write_mat73(path, **variables):
@@ -224,10 +220,9 @@ def test_a_workbook_with_several_sheets(tmp_path):
             sheet.append(row)
         book.save(tmp_path / f"{name}.xlsx")
     assert io.read_table(tmp_path / "first.xlsx", "fat").feature_names == ["850", "852"]
-    with pytest.raises(ValueError, match="sheet=.*'first', 'second'"):
+    with pytest.raises(ValueError, match="sheet='first' or sheet='second'"):
         io.read_table(tmp_path / "second.xlsx")
-    with pytest.raises(ValueError, match="Row 5, column '852' is empty"):
-        io.read_table(tmp_path / "second.xlsx", sheet="second")
+    assert np.isnan(io.read_table(tmp_path / "second.xlsx", sheet="second").X[1, 1])
 
 
 @pytest.mark.parametrize("suffix", ["xlsx", "mat", "npz", "csv"])
@@ -241,22 +236,26 @@ def test_huge_claims_are_refused_before_allocating(tmp_path):
     with zipfile.ZipFile(tmp_path / "t.npz", "w") as archive, archive.open("X.npy", "w") as member:
         header = {"descr": "<f8", "fortran_order": False, "shape": (10**6, 10**6)}
         np.lib.format.write_array_header_1_0(member, header)
-    with h5py.File(tmp_path / "t.mat", "w", userblock_size=512) as file:
-        file.create_dataset("X", (10**6, 10**6), "f8", chunks=True)
+    write_mat73(tmp_path / "t.mat")
+    with h5py.File(tmp_path / "t.mat", "r+") as file:
+        file.create_dataset("X", (10**6, 10**6), "f8", chunks=True).attrs["MATLAB_class"] = (
+            b"double"
+        )
     book = openpyxl.Workbook()
     book.active["A1"] = book.active["XFD1048576"] = 1
     book.save(tmp_path / "t.xlsx")
     with open(tmp_path / "t.csv", "wb") as file:
         file.truncate(3 * 10**9)
     for path in tmp_path.iterdir():
-        with pytest.raises(ValueError, match="The limit is"):
+        with pytest.raises(ValueError, match="The limit is|stray cell"):
             io.read_table(path)
 
 
 def test_pickles_are_refused_and_a_missing_extra_is_named(tmp_path, monkeypatch):
     np.savez(tmp_path / "t.npz", X=np.array([{}, {}]))
-    with pytest.raises(ValueError, match="Python objects"):
+    with pytest.raises(ValueError, match="Object arrays"):
         io.read_table(tmp_path / "t.npz")
+    openpyxl.Workbook().save(tmp_path / "t.xlsx")
     monkeypatch.setitem(sys.modules, "python_calamine", None)
     with pytest.raises(ImportError, match=r"'\.\[data\]'"):
         io.read_table(tmp_path / "t.xlsx")

@@ -3,13 +3,15 @@
 import re
 import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from inspect import signature
 from typing import Any
 
+from .. import io
 from ..files import check_writable
 
 Result = tuple[dict[str, Any], list[str] | bytes]  # for --json; and lines for people, or a CSV
 COLUMNS: dict[str, Any] = {"metavar": "COLUMN", "nargs": "+", "action": "extend"}
-TABLE = "a table: CSV, TSV, text, .xlsx, .mat or .npz"
+TABLE = "a table: CSV, TSV, text, a workbook, .mat or .npz; - for standard input"
 
 
 def count(text: str) -> int:
@@ -24,21 +26,41 @@ def seconds(text: str) -> float:
     return float(text)
 
 
+def add_column_arguments(parser: ArgumentParser) -> None:
+    """The part that each column plays, for the commands that learn."""
+    add = parser.add_argument
+    add("--target", **COLUMNS, help="what to predict (without a header: the last column)")
+    add("--targets", metavar="FILE", help="a second file that holds the target")
+    add("--ignore", **COLUMNS, help="columns to leave out, or wavelengths such as 1100:1400")
+    add("--features", **COLUMNS, help="use only these columns")
+    add("--keep", **COLUMNS, help="use these too, though they look like row numbers or names")
+    add("--groups", metavar="COLUMN", help="a column that is equal for replicates of a sample")
+    add("--weights", metavar="COLUMN", help="a column that says how much each row counts")
+
+
 def add_reading_arguments(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("reading the file, where detection is not enough").add_argument
+    add = parser.add_argument_group(
+        "reading the file, where its content is not enough"
+    ).add_argument
     add("--encoding", help="such as gbk or cp1251")
-    add(
-        "--header",
-        action=BooleanOptionalAction,
-        help="whether a row names the columns",
-    )
+    add("--separator", metavar="MARK", help="between cells: one character, tab or space")
     add("--decimal", metavar="MARK", choices=[".", ","], help="the decimal mark: . or ,")
+    add("--dayfirst", action=BooleanOptionalAction, help="whether 01/02/2024 is in February")
+    add("--header", action=BooleanOptionalAction, help="whether a row names the columns")
+    add("--footer", metavar="N", type=count, help="how many rows at the end are not samples")
+    add("--transpose", action="store_true", help="the samples are in columns")
     add("--sheet", metavar="NAME", help="of a workbook")
+    add("--variable", metavar="NAME", help="the matrix to read from a .mat or .npz file")
+
+
+def reading_options(args: Namespace, reader: Any = io.read_table) -> dict[str, Any]:
+    """The reader's keywords, from whichever of its flags the command has."""
+    return {name: getattr(args, name) for name in signature(reader).parameters if name in args}
 
 
 def read(reader: Any, args: Namespace, **options: Any) -> Any:
-    options |= {name: getattr(args, name) for name in ("encoding", "header", "decimal", "sheet")}
-    found = reader(args.file, **options)
+    """Read the command's file. The reader logs what it leaves out, to standard error."""
+    found = reader(args.file, **reading_options(args, reader) | options)
     if found.encoding and not found.encoding.lower().startswith(("utf", "ascii")):
         tell(f"Read {args.file} as {found.encoding}. If names look wrong, set --encoding.")
     return found

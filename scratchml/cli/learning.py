@@ -31,8 +31,6 @@ def training_table(args: Namespace) -> tuple[io.Table, str]:
     task = as_target(table.y, args.task, len(table.X)).task
     if task == "classification" and table.y.dtype.kind == "f" and not np.any(table.y % 1):
         table.y = table.y.astype(np.int64)  # so that class 3 is not printed as 3.0
-    if table.sample_column:
-        tell(f"The column {table.sample_column!r} holds the samples' names, and is not a feature.")
     return table, task
 
 

@@ -1,124 +1,130 @@
 """Workbooks, MATLAB files and NumPy archives. Each one's size is checked before it is unpacked."""
 
+import io
+import math
 import re
 import zipfile
-from pathlib import Path
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Array
-from ..files import check_bytes, check_size, import_extra, unpacking
+from ..errors import OptionError
+from ..files import PathLike, check_bytes, check_size, import_extra, unpacking
+from ..names import find_columns, plain
+
+WORKBOOKS = ("xlsx", "xlsm", "xlsb", "xls", "ods")
+SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how they start, where there is no suffix
+Variables = tuple[dict[str, tuple[int, ...]], Callable[[str], Any]]  # shapes, and a way to load one
 
 
-def read_workbook(path: Path, sheet: str | None) -> list[list[Any]]:
-    """The rows of the named sheet, or of the only one that holds a table of numbers."""
+def read_workbook(data: bytes, sheet: str | None) -> list[list[Any]]:
+    """The rows of the named sheet, or of the only visible one that holds a table."""
     calamine = import_extra("python_calamine", "data", "Reading a workbook")
-    with unpacking(path, "an xlsx workbook"), zipfile.ZipFile(path) as archive:
-        size = sum(member.file_size for member in archive.infolist())
-        starts = [archive.open(n).read(4000) for n in archive.namelist() if "worksheets/" in n]
-    check_bytes(size)
-    for letters, rows in re.findall(rb'<dimension ref="\w+:([A-Z]+)(\d+)', b"".join(starts)):
-        columns = sum((letter - 64) * 26**i for i, letter in enumerate(reversed(letters)))
-        check_size("A sheet", (int(rows), columns))
-
-    with (
-        unpacking(path, "an xlsx workbook"),
-        calamine.CalamineWorkbook.from_path(str(path)) as book,
-    ):
-        names = book.sheet_names
-        sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-            for name in names
-            if sheet is None or name.casefold() == sheet.casefold()
-        }
-    tables = [n for n, rows in sheets.items() if sum(float in map(type, r) for r in rows[:200]) > 1]
-    if len(tables) > 1 or not sheets:
-        raise ValueError(f"Set sheet= to the one to read. It has {', '.join(map(repr, names))}.")
-    rows = sheets[tables[0]] if tables else max(sheets.values(), key=len)
-    return [
-        [int(c) if type(c) is float and c % 1 == 0 and abs(c) < 1e15 else c for c in row]
-        for row in rows
-    ]
+    if data.startswith(SIGNATURES[0]):
+        _check_extent(data)
+    with unpacking("a workbook"):
+        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+    names = [s.name for s in book.sheets_metadata if s.visible == calamine.SheetVisibleEnum.Visible]
+    if sheet is not None:
+        names = [book.sheet_names[find_columns([sheet], book.sheet_names, "sheet")[0]]]
+    with unpacking("a workbook"):
+        sheets = {n: book.get_sheet_by_name(n).to_python(skip_empty_area=False) for n in names}
+    tables = [n for n in names if sum(len(r) - r.count("") > 1 for r in sheets[n][:200]) > 2]
+    if len(tables) > 1:
+        raise OptionError("It has more than one table.", "sheet", *tables)
+    rows = sheets[tables[0]] if tables else max(sheets.values(), key=len, default=[])
+    return [[int(c) if type(c) is float and c % 1 == 0 else c for c in row] for row in rows]
 
 
-def read_matrices(path: Path) -> tuple[Array, Array | None, list[str] | None]:
-    """X, then Y and X's column names where the file has them."""
-    found = _npz(path) if path.suffix.lower() == ".npz" else _mat(path)
-    arrays = {
-        name: np.asarray(value.toarray() if hasattr(value, "toarray") else value)
-        for name, value in found.items()
-        if not name.startswith("__") and not isinstance(value, dict)
-    }
-    by_role = {name.lower(): array for name, array in arrays.items()}
-    matrices = [name for name, array in arrays.items() if array.size > 1]
-    if "x" in by_role:
-        X, Y = arrays.get("X", by_role["x"]), arrays.get("Y", by_role.get("y"))
-    elif len(matrices) == 1:
-        X, Y = arrays[matrices[0]], None
-    else:
-        raise ValueError(
-            f"It needs X and Y, or one matrix, but holds {', '.join(found) or 'nothing'}."
-        )
-
-    X = X[:, None] if X.ndim == 1 else X
-    X = X.astype(np.int8) if X.dtype == bool else X
-    if X.ndim != 2 or X.size == 0 or X.dtype.kind not in "biuf":
-        raise ValueError(f"Its table must be a matrix of real numbers, not {X.dtype} {X.shape}.")
-    if Y is not None:
-        Y = Y.reshape(-1, 1) if Y.size == len(X) else Y
-        if Y.ndim != 2 or len(Y) != len(X) or Y.dtype.kind not in "biufUS":
+def _check_extent(data: bytes) -> None:
+    """A sheet is unpacked as a full rectangle, which one stray cell can make enormous."""
+    with unpacking("a workbook"):
+        archive = zipfile.ZipFile(io.BytesIO(data))
+    check_bytes(sum(member.file_size for member in archive.infolist()))
+    for name in filter(re.compile(r"worksheets/[^/]*xml$").search, archive.namelist()):
+        with unpacking("a workbook"):
+            xml = archive.read(name)
+        cells = re.findall(rb'<c r="([A-Z]+)(\d+)"[^>/]*>', xml) or [(b"A", b"1")]
+        letters = max({column for column, _ in cells}, key=lambda c: (len(c), c))
+        width = sum((letter - 64) * 26**i for i, letter in enumerate(reversed(letters)))
+        if width * int(cells[-1][1]) > max(2_000_000, 100 * len(cells)):
+            where = f"row {int(cells[-1][1])} and column {letters.decode()}"
             raise ValueError(
-                f"X is {X.shape} and Y is {Y.dtype} {Y.shape}. Both need a row for each sample."
+                f"A sheet is nearly empty, but reaches {where}. Delete the stray cell."
             )
-        Y = Y.astype({"b": np.int8, "S": str}.get(Y.dtype.kind, Y.dtype))
-    names = by_role.get("feature_names")
-    if names is not None and names.size != X.shape[1]:
-        raise ValueError(f"It has {names.size} feature_names for {X.shape[1]} columns.")
-    return X, Y, None if names is None else names.astype(str).ravel().tolist()
 
 
-def _npz(path: Path) -> dict[str, Any]:
-    npy, headers = np.lib.format, {}
-    with unpacking(path, "a NumPy .npz file"), zipfile.ZipFile(path) as archive:
-        for name in archive.namelist():
-            with archive.open(name) as member:
-                old = npy.read_magic(member) == (1, 0)
-                headers[name] = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(
-                    member
-                )
-    for name, (shape, _, dtype) in headers.items():
-        check_size(name, shape, dtype.itemsize)
-        if dtype.hasobject:
-            raise ValueError(f"{name} holds Python objects, which are not safe to load.")
-    with unpacking(path, "a NumPy .npz file"), np.load(path) as arrays:
-        return dict(arrays)
+def read_matrices(
+    path: PathLike, variable: str | None, wanted: Sequence[str], transpose: bool
+) -> tuple[str, Array, list[str] | None, dict[str, Array]]:
+    """X's name, X, any names of its columns, and the other variables with a row for each sample."""
+    open(path, "rb").close()  # a missing file is reported as that, not as a damaged one
+    npz = str(path).lower().endswith("npz")
+    what = "a NumPy .npz file" if npz else "a MATLAB file"
+    with unpacking(what):
+        shapes, load = (_npz if npz else _mat)(path)
+
+    def array(name: str) -> Array:
+        check_size(name, shapes[name])
+        with unpacking(what):
+            value = load(name)
+            return np.asarray(value.toarray() if hasattr(value, "toarray") else value)
+
+    names, asked = [*shapes], {*map(plain, wanted)}
+    matrices = [n for n in names if len(shapes[n]) > 1 and min(shapes[n]) > 1]
+    named = [n for n in matrices if n == wanted[-1]] if wanted else []  # as the features
+    choices = [n for n in ("X", "x") if n in names][:1] or matrices or names
+    if variable is None and not named and len(choices) != 1:
+        raise OptionError("It has no X, and not just one matrix.", "variable", *choices[:12])
+    variable = names[find_columns([variable or (named or choices)[0]], names, "variable")[0]]
+    X = array(variable)
+    X = X.reshape(shapes[variable][0], -1) if X.ndim < 2 and X.dtype.kind in "biuf" else X
+    if X.ndim != 2 or X.size == 0 or X.dtype.kind not in "biuf":
+        raise ValueError(f"{variable} must be a matrix of real numbers, not {X.dtype} {X.shape}.")
+    X = X.T if transpose else X
+
+    others, columns = {}, None
+    for name in names:
+        role, shape = plain(name), shapes[name]
+        if role == "featurenames":
+            columns = [column.strip() for column in array(name).astype(str).ravel().tolist()]
+            if len(columns) != X.shape[1]:
+                raise ValueError(f"It has {len(columns)} feature_names for {X.shape[1]} columns.")
+        elif name != variable and (role in asked | {"y"} or math.prod(shape) == len(X) > 1):
+            try:
+                Y = array(name)
+            except ValueError:
+                if role in asked | {"y"}:
+                    raise
+                continue
+            Y = Y.reshape(-1, 1) if Y.size == len(X) else Y.T if transpose else Y
+            if Y.ndim == 2 and len(Y) == len(X) and Y.dtype.kind in "biufUS":
+                others["y" if role == "y" else name] = Y
+            elif role in asked | {"y"}:
+                shapes_ = f"{variable} is {X.shape} and {name} is {Y.dtype} {Y.shape}"
+                raise ValueError(f"{shapes_}. Both need a row for each sample.")
+    return variable, X, columns, others
 
 
-def _mat(path: Path) -> dict[str, Any]:
-    import h5py
+def _npz(path: PathLike) -> Variables:
+    npy, shapes, archive = np.lib.format, {}, zipfile.ZipFile(path)
+    for name in archive.namelist():
+        with archive.open(name) as member:
+            old = npy.read_magic(member) == (1, 0)
+            header = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(member)
+        check_bytes(archive.getinfo(name).file_size)
+        shapes[name.removesuffix(".npy")] = header[0]
 
-    pymatreader = import_extra("pymatreader", "data", "Reading a MATLAB file")
-    shapes = {}
-    with unpacking(path, "a MATLAB file"):
-        if h5py.is_hdf5(path):  # version 7.3
-            with h5py.File(path) as file:
-                file.visititems(lambda name, item: shapes.update({name: _shape(item)}))
-        else:
-            from scipy.io import whosmat  # pymatreader's own reader for the older versions
+    def load(name: str) -> Array:
+        with archive.open(name + ".npy") as member:
+            return npy.read_array(member, allow_pickle=False)
 
-            shapes = {name: shape for name, shape, _ in whosmat(path)}
-    for name, shape in shapes.items():
-        check_size(name, shape)
-    with unpacking(path, "a MATLAB file"):
-        found = pymatreader.read_mat(path)
-    for name, shape in shapes.items():  # pymatreader drops an axis of length 1
-        if name.lower() == "x" and np.ndim(found.get(name)) < 2 and len(shape) == 2:
-            found[name] = np.reshape(found[name], shape[::-1] if h5py.is_hdf5(path) else shape)
-    return found
+    return shapes, load
 
 
-def _shape(item: Any) -> tuple[int, ...]:
-    if "MATLAB_sparse" in item.attrs:
-        return len(item["jc"]) - 1, int(item.attrs["MATLAB_sparse"])
-    return getattr(item, "shape", None) or ()
+def _mat(path: PathLike) -> Variables:
+    reader = import_extra("pymatreader", "data", "Reading a MATLAB file")
+    shapes = {name: shape for name, shape, _ in reader.whosmat(path)}
+    return shapes, lambda name: reader.read_mat(path, [name])[name]

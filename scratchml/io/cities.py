@@ -1,16 +1,17 @@
-"""`read_cities`: a table of coordinates, or a TSPLIB file."""
+"""`read_cities`: a table of coordinates, a matrix of distances, or a TSPLIB file."""
 
 import re
-from pathlib import Path
-from typing import Any
 
-from ..arrays import one_of
+import numpy as np
+
+from ..arrays import Array, one_of
 from ..errors import OptionError
 from ..files import PathLike, naming
-from ..names import plain
+from ..names import plain, refuse_repeats
 from ..tsp.cities import Cities, check_count
-from .cells import Lines, as_number, read_text
-from .sheets import MATRICES, WORKBOOKS, Sheet, TextSheet, open_sheet
+from . import layout, text
+from .sheets import Sheet, open_sheet
+from .tables import SAMPLE_HEADING
 from .tsplib import is_tsplib, parse_tsplib
 
 HEADINGS = {
@@ -18,8 +19,10 @@ HEADINGS = {
     "latitude": {"latitude", "lat", "纬度"},
     "x": {"x"},
     "y": {"y"},
-    "name": {"name", "city", "cityname", "place", "town", "城市", "名称"},
+    "name": {"name", "city", "cityname", "place", "town", "stop", "城市", "名称"},
 }
+# What follows a heading's name: a unit, or the side on which its degrees are counted.
+_SUFFIX = re.compile(r"(?i)\s*[(\[（°].*|[ _](deg(rees)?[ _]?)?([NSEW]|north|south|east|west)?$")
 
 
 def read_cities(
@@ -29,8 +32,14 @@ def read_cities(
     header: bool | None = None,
     decimal: str | None = None,
     sheet: str | None = None,
+    *,
+    separator: str | None = None,
+    transpose: bool = False,
+    footer: int | None = None,
+    variable: str | None = None,
 ) -> Cities:
-    """Read TSPLIB, or a table with columns for longitude and latitude, or for x and y.
+    """Read TSPLIB, a square matrix of distances from each row's stop to each column's, or a table
+    with columns for longitude and latitude, or for x and y.
 
     Where no header names them, `coordinates` says what a table's two columns of numbers are:
     "lonlat", "latlon" or "xy". The other options are those of `read_table`.
@@ -38,48 +47,92 @@ def read_cities(
     if coordinates is not None:
         one_of("coordinates", coordinates, ("lonlat", "latlon", "xy"))
     with naming(path):
-        if Path(path).suffix.lower() in WORKBOOKS + MATRICES:
-            return _from_sheet(
-                open_sheet(Path(path), [], None, header, decimal, sheet), coordinates
-            )
-        text, encoding = read_text(Path(path), encoding)
-        if is_tsplib(text):
-            cities = parse_tsplib(text)
+        data = text.read_bytes(path)
+        if is_tsplib(data):
+            data, encoding = text.to_utf8(data, encoding)
+            cities = parse_tsplib("".join(text.lines_of(data)).replace("\r", "\n"))
         else:
-            cities = _from_sheet(TextSheet(Lines.from_text(text), [], header, decimal), coordinates)
-        cities.encoding = encoding
-        return cities
+            options = encoding, header, decimal, sheet, separator, None, transpose, footer, variable
+            file = open_sheet(path, [], SAMPLE_HEADING.fullmatch, *options, places=data)
+            check_count(len(file.numbers))
+            cities = not coordinates and _from_matrix(file) or _from_points(file, coordinates)
+            encoding = file.encoding
+            file.report(path)
+    cities.encoding = encoding
+    return cities
 
 
-def _from_sheet(sheet: Sheet, coordinates: str | None) -> Cities:
-    check_count(sheet.n_rows)
-    headings = [plain(re.sub(r"[(\[（].*|°", "", name)) for name in sheet.names]  # without units
-    found: dict[str, Any] = {
-        role: [j for j, heading in enumerate(headings) if heading in words]
-        for role, words in HEADINGS.items()
-    }
-    first = sheet.first_row()
-    numeric = [j for j, name in enumerate(sheet.names) if name and as_number(first[j]) is not None]
+def _from_matrix(file: Sheet) -> Cities | None:
+    """A square whose rows are named as its columns are, or else whose diagonal is 0."""
+    m, columns = len(file.numbers), [j for j, name in enumerate(file.names) if name]
+    names, corner = [file.names[j] for j in columns], max(columns[-m:][0] - 1, 0)
+    if len(file.names) > m > 1 and {*map(plain, names[-m:])} == {*map(plain, file.texts(corner))}:
+        names = file.texts(corner)
+        refuse_repeats(names, "stops")
+        columns = file.find(names)
+    elif len(columns) != m or m < 3 or not (file.numbers[:, columns].diagonal() == 0).all():
+        return None
+    elif not file.has_header:
+        names = [str(i + 1) for i in range(m)]
+    matrix = np.column_stack([file.typed(j, "number").values for j in columns])
+    gaps, above = np.isnan(matrix), ~np.tri(m, dtype=bool)
+    if gaps[above].all() != gaps.T[above].all() and not (gaps & gaps.T)[above].any():
+        file.remarks.append("One triangle is empty, so each distance holds both ways.")
+        matrix = np.fmax(matrix, matrix.T)
+    return Cities.from_matrix(matrix, names)
 
+
+def _from_points(file: Sheet, coordinates: str | None) -> Cities:
+    headings = [plain(_SUFFIX.sub("", name)) for name in file.names]
+    found = {role: [j for j, h in enumerate(headings) if h in HEADINGS[role]] for role in HEADINGS}
+    first = [(file.texts(j) or [""])[0] for j in range(min(len(headings), 50))]
+    ids = [j for j, name in enumerate(file.names) if SAMPLE_HEADING.fullmatch(name)]
     if found["longitude"] and found["latitude"]:
         kind, columns = "lonlat", found["longitude"] + found["latitude"]
     elif found["x"] and found["y"]:  # in maps' files these can be degrees
         kind, columns = coordinates or "xy", found["x"] + found["y"]
     elif coordinates:
-        kind, columns = coordinates, numeric
+        numeric = [j for j, cell in enumerate(first) if cell and not layout.is_word(cell)]
+        kind, columns = coordinates, [j for j in numeric if file.names[j] and j not in ids]
+        if len(columns) == 3 and layout.is_counter(file.numbers[:, columns[0]], 2):
+            del columns[0]
     else:
         has = (
-            f"Its columns are {', '.join(sheet.names[:8])}"
-            if sheet.has_header
+            f"Its columns are {', '.join(file.names[:8])}"
+            if file.has_header
             else "It has no header"
         )
-        problem = f"{has}, so it does not say what its coordinates are."
+        problem = f"{has}, so it is no matrix of distances, and does not name its coordinates."
         raise OptionError(problem, "coordinates", "lonlat", "latlon", "xy")
     if len(columns) != 2:
         raise ValueError(f"It has {len(columns)} columns that could be coordinates, instead of 2.")
 
-    points = sheet.numbers(columns[::-1] if kind == "latlon" else columns)
-    text = [j for j, cell in enumerate(first) if cell and as_number(cell) is None]
-    name_columns = found["name"] or text
-    names = sheet.texts(name_columns[0]) if name_columns else None
+    columns = columns[::-1] if kind == "latlon" else columns
+    points = np.column_stack([_coordinate(file, j, kind != "xy") for j in columns])
+    file.refuse(~np.isfinite(points), columns, "needs a coordinate")
+    words = [j for j, cell in enumerate(first) if j not in columns and layout.is_word(cell)]
+    numbered = (
+        [0] if min(columns) > 0 and len({*file.texts(0)}) == len(points) and file.names[0] else []
+    )
+    numbered = numbered if not (file.numbers[:, 0] % 1 > 0).any() else []
+    names = next(map(file.texts, found["name"] + words + ids + numbered), None)
     return Cities.from_xy(points, names) if kind == "xy" else Cities.from_lonlat(points, names)
+
+
+def _coordinate(file: Sheet, j: int, degrees: bool) -> Array:
+    """West and south are negative, whether the heading or each cell names them."""
+    sign = np.ones(len(file.numbers))
+    if degrees and j in file.cells:
+        cells = [re.fullmatch(r"(?s)(.*?)[°\s]*([NSEW]?)", c) for c in file.texts(j)]
+        sign[[bool(c and c[2] in ("S", "W")) for c in cells]] = -1
+        file.cells[j] = np.array([c and c[1] for c in cells], object)
+    values = file.typed(j, "number").values
+    sides = {
+        *re.findall(r"(?i)(?<![a-z])([NSEW])(?:orth|outh|ast|est)?(?![a-z])", file.names[j].upper())
+    }
+    if degrees and sides in ({"S"}, {"W"}) and (sign > 0).all():
+        if not (values > 0).any():  # the sign is there already
+            return values
+        file.remarks.append(f"Read {file.names[j]!r} as negative, since it counts west or south.")
+        sign = -sign
+    return sign * values

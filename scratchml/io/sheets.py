@@ -1,188 +1,270 @@
-"""The one table reader: any supported file, as named columns of numbers or text."""
+"""Any supported file, as named columns of numbers or text."""
 
+import logging
 import re
-from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from pathlib import Path
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice, zip_longest
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
-from ..files import check_size
-from .binary import read_matrices, read_workbook
-from .cells import MISSING, Lines, as_number, read_text
-from .header import find_header
-
-WORKBOOKS, MATRICES = (".xlsx", ".xlsm"), (".mat", ".npz")
-SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average", "合计", "总计", "平均"}
+from ..arrays import Array, one_of, whole_number
+from ..cells import TRUTH, Column, Notation, as_number, find_decimal, text_of, typed
+from ..errors import OptionError
+from ..files import PathLike
+from ..names import find_columns, plain, some
+from . import binary, layout, text
 
 
-class Sheet(ABC):
+@dataclass
+class Sheet:
     names: list[str]  # x1, x2... where the file gives none
-    n_rows: int
-    has_header = False
-    targets: Sequence[int] = (-1,)  # the columns to predict, unless the user says otherwise
+    numbers: Array  # (rows, columns), with NaN in the columns that are in `cells`
+    cells: dict[int, Any]  # the columns that are not plain numbers
+    row_numbers: Array
+    has_header: bool
+    notation: Notation = Notation()
     encoding: str | None = None
+    remarks: list[str] = field(default_factory=list)
+    variable: str | None = None  # X's name, in a file of arrays
+    variables: dict[str, list[int]] = field(
+        default_factory=dict
+    )  # the columns that each other gave
 
-    @abstractmethod
-    def numbers(self, columns: Sequence[int]) -> Array:
-        """(n_rows, len(columns)) floats. Any other cell is an error that says where it is."""
+    def typed(self, j: int, kind: str | None = None) -> Column:
+        if j not in self.cells and kind in (None, "number"):
+            return Column("number", self.numbers[:, j].copy())
+        cells = self.cells.get(j, self.numbers[:, j])
+        column = typed(cells, self.names[j], kind, self.row_numbers, self.notation)
+        if column.unit:
+            how = "as fractions: 10% is 0.1" if column.unit == "%" else f"without {column.unit!r}"
+            self.remarks.append(f"Read the numbers of column {self.names[j]!r} {how}.")
+        return column
 
-    @abstractmethod
-    def texts(self, column: int) -> list[str]: ...
+    def floats(self, columns: list[int]) -> Array:
+        for j in self.cells.keys() & columns:
+            self.numbers[:, j] = self.typed(j, "number").values
+        together = columns and columns == [*range(columns[0], columns[-1] + 1)]
+        X = self.numbers[:, slice(columns[0], columns[-1] + 1) if together else columns]
+        self.refuse(np.isinf(X), columns, "holds infinity")
+        return X
 
-    @abstractmethod
-    def first_row(self) -> list[str]: ...
+    def find(self, wanted: list[Any]) -> list[int]:
+        """Columns by name, position or range of wavelengths, or by their variable's name."""
+        whole = {plain(name): columns for name, columns in self.variables.items()}
+        if whole:
+            wanted = [j for c in wanted for j in isinstance(c, str) and whole.get(plain(c)) or [c]]
+        try:
+            return find_columns(wanted, self.names)
+        except ValueError as error:
+            if (self.encoding or "utf").lower().startswith("utf"):
+                raise
+            raise OptionError(f"{error} It was read as {self.encoding}.", "encoding") from None
 
-    def row_number(self, i: int) -> int:
-        return i + 1
+    def report(self, path: PathLike) -> None:
+        for remark in self.remarks:
+            logging.getLogger("scratchml").warning("%s: %s", path, remark)
 
-    def bad_cell(self, i: int, j: int, cell: Any, problem: str = "is not a number") -> ValueError:
-        what = f"holds {cell!r:.60}, which {problem}" if cell != "" else "is empty"
-        return ValueError(f"Row {self.row_number(i)}, column {self.names[j]!r} {what}.")
+    def texts(self, j: int) -> list[str]:
+        cells = self.cells.get(j, self.numbers[:, j]).tolist()
+        return [c.strip() if type(c) is str else text_of(c) if c == c else "" for c in cells]
 
-    def labels(self, column: int) -> Array:
-        """A column of text, with none of it missing."""
-        texts, missing = self.texts(column), MISSING - {"-"}  # + and - can be classes
-        for i, text in enumerate(texts):
-            if text.casefold() in missing:
-                raise self.bad_cell(i, column, text, "marks a missing value")
-        return np.array(texts)
+    def refuse(self, bad: Array, columns: Sequence[int], problem: str) -> None:
+        if bad.any():
+            i, k = np.argwhere(bad.reshape(len(bad), -1))[0]
+            name = self.names[columns[k]]
+            raise ValueError(f"Row {self.row_numbers[i]}, column {name!r} {problem}.")
+
+    def leave_out(self, rows: Array, why: str | None) -> None:
+        if why and rows.any():
+            self.remarks.append(f"Left out {some('row', self.row_numbers[rows].tolist())}: {why}.")
+        if rows.any():
+            self.numbers, self.row_numbers = self.numbers[~rows], self.row_numbers[~rows]
+            self.cells = {j: cells[~rows] for j, cells in self.cells.items()}
 
 
 def open_sheet(
-    path: Path,
-    expected: list[str],
+    path: PathLike,
+    expected: Sequence[str] = (),
+    verbatim: Callable[[str], Any] = lambda name: False,
     encoding: str | None = None,
     header: bool | None = None,
     decimal: str | None = None,
     sheet: str | None = None,
+    separator: str | None = None,
+    dayfirst: bool | None = None,
+    transpose: bool = False,
+    footer: int | None = None,
+    variable: str | None = None,
+    places: bytes | None = None,
 ) -> Sheet:
-    if path.suffix.lower() in MATRICES:
-        return _Matrices(*read_matrices(path))
-    if path.suffix.lower() in WORKBOOKS:
-        return TextSheet(Lines.from_rows(read_workbook(path, sheet)), expected, header, decimal)
-    text, encoding = read_text(path, encoding)
-    return TextSheet(Lines.from_text(text), expected, header, decimal, encoding)
+    """`expected` names help to find the header. Columns with `verbatim` names stay as written.
+    `places` is the content of a file of cities, which can be a matrix and has no summaries.
+    """
+    suffix = str(path).lower().removesuffix(".gz").rpartition(".")[2]
+    if suffix in ("mat", "npz"):
+        return _from_arrays(*binary.read_matrices(path, variable, expected, transpose))
+    if decimal is not None:
+        one_of("decimal", decimal, (".", ","))
+    data = text.read_bytes(path) if places is None else places
+    workbook = suffix in binary.WORKBOOKS or data.startswith(binary.SIGNATURES)
+    if workbook:
+        data, encoding, separator = text.joined(binary.read_workbook(data, sheet)), None, "\t"
+    else:
+        data, encoding = text.to_utf8(data, encoding)
+        separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(separator or "", separator)
+        separator = separator or text.find_separator(list(islice(text.lines_of(data), layout.LOOK)))
+        if len(separator.encode()) != 1:
+            raise ValueError(f"A separator is one character, 'tab' or 'space', not {separator!r}.")
+    semicolons = separator == ";"
+    if transpose:
+        rows = [row for row in text.split(text.lines_of(data), separator) if any(row)]
+        rows = [row for row in rows if 2 * layout.extent(row) > layout.extent(rows[-1])]
+        data, separator = text.joined(zip_longest(*rows)), "\t"
+
+    stripped = ([*map(str.strip, row)] for row in text.split(text.lines_of(data), separator))
+    head = dict(islice(((i, row) for i, row in enumerate(stripped) if any(row)), layout.LOOK))
+    if not head:
+        raise ValueError("It is empty.")
+    at, rows = [*head], [*head.values()]
+    square = places and header is not False and layout.find_square(rows)
+    names, found, start = square or layout.find_header(rows, header, expected, separator == " ")
+    if start == len(rows):
+        raise ValueError("It has a header, but no rows below it.")
+    if not decimal and not workbook:
+        last = text.split(list(text.lines_of(data[-2000:].replace(b'"', b"")))[1:], separator)
+        below = chain(rows[start:], last if separator != "," else [])
+        decimal = find_decimal(below, separator == ",", semicolons)
+
+    # Text that repeats is read fastest as a category.
+    types: dict[int, Any] = {j: object for j, name in enumerate(names) if verbatim(name)}
+    for j, cell in enumerate(rows[start]):
+        if cell[:1].isalpha() and (cell.lower() in TRUTH or layout.is_word(cell)):
+            seen = [row[j] for row in rows[start:] if j < len(row)]
+            types[j] = "category" if 2 * len({*seen}) < len(seen) else object
+    point = "," if decimal == "," != separator and not workbook else "."
+    types |= dict.fromkeys(range(len(names)), object) if decimal == "," == separator else {}
+    width = max(len(names), len(rows[start]))
+    frame = text.parse(data, separator, width, at[start], decimal=point, dtype=types or None)
+    table = _from_frame(frame, names, at[start] + 1, found is not None)
+    table.notation, table.encoding = Notation(decimal, dayfirst), encoding
+    if skipped := [at[i] + 1 for i in range(start) if i != found]:
+        table.remarks.append(
+            f"Left out {some('row', skipped)}: above the data, as a title or units."
+        )
+
+    _trim_foot(table, 0 if square and not footer else footer, workbook, not places)
+    allowed = len(rows[found]) if found is not None else len(names)
+    if (
+        np.isnan(table.numbers[:, len(names) - 1]).any()
+        and separator == " "
+        or frame.shape[1] > allowed
+    ):
+        _check_widths(table, data, separator, len(names), allowed)
+    table.names += [""] * (frame.shape[1] - len(names))
+    return table
 
 
-class TextSheet(Sheet):
-    def __init__(
-        self,
-        lines: Lines,
-        expected: list[str],
-        header: bool | None,
-        decimal: str | None,
-        encoding: str | None = None,
-    ) -> None:
-        if decimal not in (None, ".", ","):
-            raise ValueError(f"decimal must be '.' or ',', not {decimal!r}.")
-        if not lines:
-            raise ValueError("It is empty.")
-        check_size("It", (len(lines), len(lines.cells(-1))))
-        names, first = find_header(lines, header, expected)
-        self.lines, self.decimal, self.encoding = lines[first:], decimal, encoding
-        self.n_rows, self.has_header = len(self.lines), any(names)
-        if not self.lines:
-            raise ValueError("It has a header, but no rows below it.")
-        self.names = names if self.has_header else [f"x{j + 1}" for j in range(len(names))]
-        self._check_widths()
-        self._check_last_row()
-
-    def _check_last_row(self) -> None:
-        """A spreadsheet's row of totals would pass for one more sample."""
-        j, label = next((j, cell) for j, cell in enumerate(self._row(-1)) if cell)
-        if label.casefold().rstrip(":") in SUMMARIES and self.texts(j).count(label) == 1:
-            raise self.bad_cell(-1, j, label, "marks a summary and not a sample. Delete that row")
-
-    def _check_widths(self) -> None:
-        """A cell too many shifts values to the wrong names. Between spaces, so does one too few."""
-        separator, width, widths = self.lines.separator, len(self.names), self.lines.widths()
-        for i in np.flatnonzero(widths > width if separator else widths != width).tolist():
-            if separator and self.lines.lines[i].rstrip(separator).count(separator) < width:
-                continue
-            count = len(self.lines.cells(i))
-            if count > width or count < width and not separator:
-                raise ValueError(
-                    f"Row {self.row_number(i)} has {count} cells, but the table has {width} "
-                    "columns. Fill in a missing cell, and quote one that holds the separator."
-                )
-
-    def first_row(self) -> list[str]:
-        return self._row(0)
-
-    def row_number(self, i: int) -> int:
-        return int(self.lines.numbers[i])
-
-    def texts(self, column: int) -> list[str]:
-        return self.lines.column(column)
-
-    def numbers(self, columns: Sequence[int]) -> Array:
-        lines, decimal = self.lines, self.decimal or "."
-        if decimal == ",":  # swap the two marks, so that a stray point is refused
-            if lines.separator == ",":
-                lines = Lines.from_rows(map(lines.cells, range(len(lines))))
-            swap = str.maketrans(",.", ".,")
-            lines = replace(lines, lines=[line.translate(swap) for line in lines.lines])
-        if (numbers := lines.parse(columns)) is not None:
-            return numbers
-
-        other = {".": ",", ",": "."}[decimal]
-        for i, j, cell in self._cells(columns):
-            if as_number(cell) is None:
-                hint = ". Leave out a column of text with ignore=" * (i == 0 and cell[:1].isalpha())
-                raise self.bad_cell(i, j, cell, "is not a number" + hint)
-            if other in cell and self.decimal:
-                raise self.bad_cell(i, j, cell, f"does not fit the decimal mark {decimal!r}")
-            if other in cell:
-                if self.lines.separator != ";" and self._might_be_thousands(columns):
-                    problem = "could be a fraction or thousands: set decimal=',' or drop the commas"
-                    raise self.bad_cell(i, j, cell, problem)
-                self.decimal = ","
-                return self.numbers(columns)
-        raise ValueError("Its rows cannot be split into cells. Check their quotation marks.")
-
-    def _might_be_thousands(self, columns: Sequence[int]) -> bool:
-        with_commas = (cell for _, _, cell in self._cells(columns) if "," in cell)
-        return all(re.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+", cell) for cell in with_commas)
-
-    def _row(self, i: int) -> list[str]:
-        cells = self.lines.cells(i)
-        return cells + [""] * (len(self.names) - len(cells))
-
-    def _cells(self, columns: Sequence[int]) -> Iterator[tuple[int, int, str]]:
-        for i in range(self.n_rows):
-            row = self._row(i)
-            yield from ((i, j, row[j]) for j in columns)
+def _from_frame(frame: Any, names: list[str], first_row: int, has_header: bool) -> Sheet:
+    cells = {j: frame[j].array for j, t in enumerate(frame.dtypes.tolist()) if t.kind not in "iuf"}
+    cells = {j: c if c.dtype == "category" else np.asarray(c, object) for j, c in cells.items()}
+    plain = [j for j in range(frame.shape[1]) if j not in cells]
+    if cells:
+        numbers = np.full(frame.shape, np.nan, order="F")
+        numbers[:, plain] = frame.take(plain, axis=1).to_numpy(float)
+    else:
+        numbers = np.require(frame.to_numpy(float), requirements="W")
+    names = names if has_header else [f"x{j + 1}" for j in range(len(names))]
+    return Sheet(names, numbers, cells, first_row + np.arange(len(frame)), has_header)
 
 
-class _Matrices(Sheet):
-    def __init__(self, X: Array, Y: Array | None, names: list[str] | None) -> None:
-        self.X, self.Y, self.n_rows = X, Y, len(X)
-        self.has_header = names is not None
-        self.names = names or [f"x{j + 1}" for j in range(X.shape[1])]
-        if Y is not None:
-            self.targets = range(X.shape[1], X.shape[1] + Y.shape[1])
-            self.names += ["y"] if Y.shape[1] == 1 else [f"y{j + 1}" for j in range(Y.shape[1])]
+def _from_arrays(
+    variable: str, X: Array, names: list[str] | None, others: dict[str, Array]
+) -> Sheet:
+    sheet = Sheet(
+        names or [f"x{j + 1}" for j in range(X.shape[1])], X, {}, np.arange(len(X)) + 1, bool(names)
+    )
+    sheet.variable, blocks = variable, [X]
+    for name, Y in others.items():
+        sheet.variables[name] = columns = [len(sheet.names) + j for j in range(Y.shape[1])]
+        sheet.names += (
+            [name] if len(columns) == 1 else [f"{name}{j + 1}" for j in range(len(columns))]
+        )
+        if Y.dtype.kind not in "biuf":
+            sheet.cells |= dict(zip(columns, Y.astype(str).astype(object).T, strict=True))
+        blocks.append(Y if Y.dtype.kind in "biuf" else np.full(Y.shape, np.nan))
+    sheet.numbers = np.hstack(blocks, dtype=float) if others else X.astype(float, copy=False)
+    return sheet
 
-    def _column(self, j: int) -> Array:
-        n = self.X.shape[1]
-        return self.X[:, j] if j < n or self.Y is None else self.Y[:, j - n]
 
-    def first_row(self) -> list[str]:
-        return [str(self._column(j)[0]) for j in range(len(self.names))]
+def _check_widths(sheet: Sheet, data: bytes, separator: str, width: int, allowed: int) -> None:
+    """A cell too many shifts values to the wrong names. Between spaces, so does one too few."""
+    used = set(sheet.row_numbers.tolist())
+    for i, row in enumerate(text.split(text.lines_of(data), separator), 1):
+        if i in used and (any(row[max(width, allowed) :]) or separator == " " and len(row) < width):
+            raise ValueError(
+                f"Row {i} has {len(row)} cells, but the table has {width} columns. "
+                "Fill in a missing cell, and quote one that holds the separator."
+            )
 
-    def texts(self, column: int) -> list[str]:
-        return self._column(column).astype(str).tolist()
 
-    def numbers(self, columns: Sequence[int]) -> Array:
-        if max(columns) < self.X.shape[1]:
-            numbers = self.X.take(columns, axis=1).astype(float, copy=False)
-        else:
-            numbers = np.column_stack([self._column(j) for j in columns]).astype(float)
-        if not np.isfinite(numbers).all():
-            i, j = np.argwhere(~np.isfinite(numbers))[0]
-            raise self.bad_cell(i, columns[j], float(numbers[i, j]))
-        return numbers
+def _trim_foot(sheet: Sheet, footer: int | None, workbook: bool, summaries: bool) -> None:
+    """Leave out empty rows, and then the notes and summaries at the end."""
+    import pandas as pd
+
+    rows = np.flatnonzero(np.isnan(sheet.numbers[:, -1]) & np.isnan(sheet.numbers[:, 0]))
+    for cells in sheet.cells.values():
+        rows = rows[pd.isna(cells)[rows]] if len(rows) else rows
+    empty = np.zeros(len(sheet.numbers), bool)
+    empty[rows[np.isnan(sheet.numbers[rows]).all(1)]] = True
+    if empty.all():
+        raise ValueError("It has a header, but no rows below it.")
+    between = empty[: len(empty) - empty[::-1].argmin()].any()
+    why = "empty, or only errors such as #N/A" if workbook else "empty" if between else None
+    sheet.leave_out(empty, why)
+
+    def last(k: int) -> Array:
+        if k >= len(sheet.numbers):
+            raise ValueError(f"A footer of {k} rows leaves none.")
+        return np.arange(len(sheet.numbers))[::-1] < k
+
+    if footer is not None:
+        return sheet.leave_out(last(whole_number("footer", footer, 0)), "the footer")
+
+    def is_note(i: int) -> bool:
+        filled = [(c, c[i]) for c in sheet.cells.values() if isinstance(c[i], str)]
+        alone = len(filled) == 1 < len(sheet.names) and np.isnan(sheet.numbers[i]).all()
+        return alone and layout.is_word(filled[0][1]) and (filled[0][0] == filled[0][1]).sum() == 1
+
+    m = len(sheet.numbers)
+    notes = next((k for k in range(min(m - 1, layout.FOOT)) if not is_note(m - 1 - k)), 0)
+    sheet.leave_out(last(notes), "a note below the table")
+    if not summaries:
+        return
+
+    width = sheet.numbers.shape[1]
+    columns = [j for j in range(width) if j not in sheet.cells]
+    columns = [
+        j for j in columns[:6] + columns[6:][-6:] if not layout.is_counter(sheet.numbers[:, j])
+    ]
+    numbers = sheet.numbers[:, columns]
+    if len(columns) < 2 and len(numbers) < 10_000:  # perhaps its numbers are like $1,200 or 5%
+        bare = (
+            [re.sub(r"[^-\d.,]", "", c) for c in sheet.texts(j)]
+            for j, c in sheet.cells.items()
+            if not layout.is_word(text_of(c[0]))
+        )
+        more = (
+            np.array([as_number(c, sheet.notation.decimal or ".") for c in b], float) for b in bare
+        )
+        numbers = np.column_stack([numbers, *(c for c in more if not layout.is_counter(c))])
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore", RuntimeWarning)  # of empty columns
+        k, chance = layout.count_summaries(numbers)
+    if chance <= layout.SURE:
+        sheet.leave_out(last(k), "a summary, such as the sum or mean of the rows above")
+    elif chance <= layout.LIKELY:
+        rows = some("row", sheet.row_numbers[-k:].tolist())
+        raise OptionError(f"Its {rows} could be a summary of those above, or data.", "footer", k, 0)

@@ -1,26 +1,29 @@
 """`read_table`: which of a file's columns are features, targets, groups and sample names."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..arrays import Array
+from ..cells import TRUTH, text_of
+from ..errors import OptionError
 from ..files import PathLike, naming
-from ..names import find_columns, listed, refuse_repeats
-from .cells import MISSING, as_number
+from ..names import is_range, listed, plain, refuse_repeats, some
+from . import layout
 from .sheets import Sheet, open_sheet
 
 SAMPLE_HEADING = re.compile(
-    r"(?i)id|name|样品|样本|编号|名称|(sample|specimen)[ _]*(id|name|no\.?|number)?"
+    r"(?i)id|name|row ?names|样品|样本|编号|名称|(sample|specimen)[ _]*(id|name|no\.?|number)?"
 )
 UNNAMED = re.compile(r"(Unnamed: \d+(\.\d+)?)?")
-QUANTITY = re.compile(r"[-+(<>$€£¥−]*\s*[\d.,][\d.,'’\s]*([eEdD][-+]?\d+)?\s*\D{0,5}")
 
 
 @dataclass(eq=False)
 class Table:
-    X: Array = field(repr=False)  # (rows, features)
+    X: Any = field(repr=False)  # (rows, features): floats, or a data frame if not all are numbers
     y: Any = field(repr=False)  # (rows,), or (rows, targets) for several, or None for none
     feature_names: list[str] = field(repr=False)
     target_names: list[str]
@@ -29,6 +32,9 @@ class Table:
     groups: Array | None = field(default=None, repr=False)
     has_header: bool = True
     encoding: str | None = None  # of a text file
+    weights: Array | None = field(default=None, repr=False)
+    row_numbers: Array | None = field(default=None, repr=False)  # in the file, from 1
+    remarks: list[str] = field(default_factory=list)  # what was left out, and why
 
 
 def read_table(
@@ -37,96 +43,208 @@ def read_table(
     ignore: Any = None,
     groups: str | int | None = None,
     features: Any = None,
-    **options: Any,
+    *,
+    weights: str | int | None = None,
+    keep: Any = None,
+    kinds: Mapping[str, str] | None = None,
+    targets: PathLike | None = None,
+    optional_target: Any = None,
+    encoding: str | None = None,
+    header: bool | None = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
+    separator: str | None = None,
+    dayfirst: bool | None = None,
+    transpose: bool = False,
+    footer: int | None = None,
+    variable: str | None = None,
 ) -> Table:
-    """Read text (CSV, TSV or spaces), .xlsx, .mat or .npz, with a row for each sample.
+    """Read text, a workbook, .mat or .npz. docs/formats.md gives the rules and the options.
 
     Columns are given by name or by position. `target` is one or several: by default the file's Y,
-    or else its last column, and `[]` for none. `features` are by default all other columns but
-    `ignore`, `groups`, an unnamed index and a column of sample names.
-
-    What is normally detected can be set: `encoding`, `header` (True or False), `decimal`
-    ("." or ",") and a workbook's `sheet`.
+    or else its last column, and `[]` for none. `features` are by default all other columns, but
+    for row numbers and sample names. What is left out is logged, and listed in `remarks`.
     """
-    asked = [*listed(target), *listed(ignore), *listed(groups), *listed(features)]
+    kinds, optional = dict(kinds or {}), listed(optional_target)
+    own = (
+        None if target is None and not (targets or optional) else [] if targets else listed(target)
+    )
+    asked = [*(own or []), *listed(groups), *listed(weights), *listed(ignore), *listed(features)]
+    expected = [c for c in asked if isinstance(c, str) and not is_range(c)]
+    written = {plain(c) for c in [*listed(groups), *(c for c in kinds if kinds[c] == "category")]}
+
+    def verbatim(name: str) -> Any:
+        return SAMPLE_HEADING.fullmatch(name) or written and plain(name) in written
+
+    options = encoding, header, decimal, sheet, separator, dayfirst, transpose, footer, variable
     with naming(path):
-        sheet = open_sheet(Path(path), [c for c in asked if isinstance(c, str)], **options)
-        names = sheet.names
-        targets = find_columns(sheet.targets if target is None else listed(target), names)
-        grouping = find_columns(listed(groups), names)
-        taken = {*targets, *grouping, *find_columns(listed(ignore), names)}
-        columns = find_columns(listed(features), names)
-        others = sorted(set(range(len(names))) - taken - set(columns))
-        index, sample = _index_columns(sheet, others), _sample_column(sheet, others)
+        file = open_sheet(path, expected, verbatim, *options)
+        if features is not None and listed(features) == [file.variable]:
+            features = None
+        ys = _target_columns(file, own)
+        if optional and not own and not variable:
+            present = {*map(plain, [*file.names, *file.variables])}
+            ys = file.find(optional) if {*map(plain, optional)} <= present else []
+        grouping, weighing = file.find(listed(groups)), file.find(listed(weights))
+        taken = {*ys, *grouping, *weighing, *file.find(listed(ignore))}
+        taken |= {j for columns in file.variables.values() for j in columns}
+        if targets:  # a copy of the target is no feature
+            copies = {*map(plain, listed(target))}
+            taken |= {j for j, name in enumerate(file.names) if plain(name) in copies}
+        chosen = file.find(listed(keep if features is None else features))
+        others = sorted({*range(len(file.names))} - taken - {*chosen})
+        left_out, sample = _labels(file, others, len(chosen))
         if features is None:
-            columns = [j for j in others if j not in index and j != sample]
-        if not columns:
+            chosen = sorted({*chosen, *others} - {*left_out})
+            for why in dict.fromkeys(filter(None, left_out.values())):
+                names = [file.names[j] or j + 1 for j in left_out if left_out[j] == why]
+                file.remarks.append(f"Left out {some('column', names)}: {why}.")
+        if not chosen:
             raise ValueError("It has no feature columns besides the target.")
-        if set(columns) & set(targets):
+        if {*chosen} & {*ys}:
             raise ValueError("The target cannot be a feature too.")
-        for j in columns:
-            names[j] = names[j] or f"x{j + 1}"
-        refuse_repeats([names[j] for j in columns + targets])
+        for j in chosen + ys:
+            file.names[j] = file.names[j] or f"x{j + 1}"
+        refuse_repeats([file.names[j] for j in chosen + ys])
+        kinds = {plain(name): kind for name, kind in kinds.items()} | kinds
 
-        X, y = _features_and_targets(sheet, columns, targets)
-        return Table(
-            X,
-            y,
-            feature_names=[names[j] for j in columns],
-            target_names=[names[j] for j in targets],
-            sample_names=None if sample is None else sheet.texts(sample),
-            sample_column=None if sample is None else names[sample],
-            groups=sheet.labels(grouping[0]) if grouping else None,
-            has_header=sheet.has_header,
-            encoding=sheet.encoding,
+        table = Table(
+            _features(file, chosen, kinds),
+            _target(file, ys, kinds),
+            feature_names=[file.names[j] for j in chosen],
+            target_names=[file.names[j] for j in ys],
+            sample_names=None if sample is None else file.texts(sample),
+            sample_column=None if sample is None else file.names[sample],
+            has_header=file.has_header,
+            encoding=file.encoding,
+            row_numbers=file.row_numbers,
+            remarks=file.remarks,
         )
+        if grouping:
+            table.groups = np.array(file.texts(grouping[0]))
+            file.refuse(table.groups == "", grouping, "is empty, but a row needs its group")
+        if weighing:
+            table.weights = file.floats(weighing)[:, 0]
+            file.refuse(~(table.weights >= 0), weighing, "must hold a weight of 0 or more")
+    if targets:
+        with naming(targets):
+            expected = [c for c in listed(target) if isinstance(c, str)]
+            second = open_sheet(targets, expected, verbatim, encoding)
+            _join(table, second, _target_columns(second, target), kinds)
+    file.report(path)
+    return table
 
 
-def _features_and_targets(
-    sheet: Sheet, columns: list[int], targets: list[int]
-) -> tuple[Array, Any]:
-    if len(targets) == 1 and as_number(sheet.first_row()[targets[0]]) is None:
-        texts = sheet.texts(targets[0])
-        distinct = set(texts)
-        # Many different cells such as "12 kg" are badly written numbers, not the names of classes.
-        number_like = QUANTITY.fullmatch if len(distinct) > 20 else as_number
-        if 2 * sum(number_like(text) is None for text in texts) > len(texts):
-            return sheet.numbers(columns), sheet.labels(targets[0])
-    numbers = sheet.numbers(columns + targets)
-    X, Y = numbers[:, : len(columns)], numbers[:, len(columns) :].copy()
-    return X, Y if len(targets) > 1 else Y[:, 0] if targets else None
+def _target_columns(file: Sheet, target: Any) -> list[int]:
+    if target is not None:
+        return file.find(listed(target))
+    if file.variables and "y" not in file.variables:
+        raise OptionError("It has no Y, but other variables could be.", "target", *file.variables)
+    return file.variables.get("y", [max(j for j, name in enumerate(file.names) if name or not j)])
 
 
-def _index_columns(sheet: Sheet, among: list[int]) -> set[int]:
-    """Unnamed columns at the left, such as the index that pandas writes, and empty ones."""
-    first = sheet.first_row()
-    index: set[int] = set()
+def _labels(file: Sheet, among: list[int], n_kept: int) -> tuple[dict[int, str], int | None]:
+    """The columns that only label rows, each with the reason; and the one that names samples."""
+    found: dict[int, str] = {}
+    first, span = file.numbers[0].tolist(), (file.numbers[-1] - file.numbers[0]).tolist()
     for j in among:
-        unnamed = UNNAMED.fullmatch(sheet.names[j])
-        blank = not first[j] and (unnamed or not sheet.has_header) and not any(sheet.texts(j))
-        if blank or unnamed and len(index) == j:
-            if (as_number(first[j]) or 0) % 1:
-                raise ValueError(
-                    f"Column {j + 1} has no name, like an index, but holds fractions, like a "
-                    "feature. Name it or delete it."
-                )
-            index.add(j)
-    return index
+        name, unnamed = file.names[j], UNNAMED.fullmatch(file.names[j])
+        if j in file.cells and layout.are_names(file.cells[j]) or SAMPLE_HEADING.fullmatch(name):
+            found[j] = "names of samples"
+        elif first[j] != first[j] and (unnamed or not file.has_header) and not any(file.texts(j)):
+            found[j] = ""
+        elif unnamed and any(file.names[j + 1 :]) and len(found) == j:
+            if not (file.numbers[:, j] % 1 > 0).any():
+                found[j] = "an index, since it has no name"
+        elif (
+            unnamed and not any(file.names[j:]) and file.texts(j).count("") > len(file.numbers) / 2
+        ):
+            found[j] = "notes beside the table"
+        elif not file.variable and span[j] % 1 == 0 and not 1900 <= first[j] <= 2100:  # not years
+            shuffled = j == 0 and len(file.numbers) >= 20
+            if layout.is_counter(np.sort(file.numbers[:, j]) if shuffled else file.numbers[:, j]):
+                found[j] = "row numbers, since it goes up by one"
+    counters = [j for j in found if found[j].startswith("row")]
+    if counters and len(found) == len(among) and not n_kept:  # x = 1, 2, 3... is all there is
+        del found[counters.pop()]
+    names = [j for j in found if found[j].startswith("names")]
+    return found, min(
+        names + counters,
+        key=lambda j: (not SAMPLE_HEADING.fullmatch(file.names[j]), j in counters),
+        default=None,
+    )
 
 
-def _sample_column(sheet: Sheet, among: list[int]) -> int | None:
-    """The first column that is headed like sample names, or holds text that mostly differs."""
-    first = sheet.first_row()
-    for j in among:
-        if SAMPLE_HEADING.fullmatch(sheet.names[j]):
-            return j
-    for j in among:
-        if first[j].casefold() in MISSING or QUANTITY.fullmatch(first[j]):
-            continue
-        texts = sheet.texts(j)
-        distinct = set(texts)
-        # Replicates repeat a name a few times. A category, which is a feature, repeats it often.
-        varied = len(distinct) == len(texts) or len(distinct) >= max(6, len(texts) / 10)
-        if varied and 2 * sum(as_number(text) is None for text in distinct) > len(distinct):
-            return j
-    return None
+def _features(file: Sheet, columns: list[int], kinds: Mapping[str, str]) -> Any:
+    import pandas as pd
+
+    others = {}
+    for j in columns:
+        kind = kinds and (kinds.get(file.names[j]) or kinds.get(plain(file.names[j])))
+        if j in file.cells or kind in ("category", "date"):
+            column = file.typed(j, "number" if kind == "boolean" else kind or None)
+            if column.kind != "number":
+                others[j] = column.for_pandas()
+                continue
+            file.numbers[:, j], cells = column.values, file.cells.pop(j)
+            if text_of(cells[np.isnan(column.values).argmin()]).lower() in TRUTH:
+                truth = pd.arrays.BooleanArray(column.values == 1, np.isnan(column.values))
+                others[j] = truth if truth.isna().any() else column.values == 1
+    X = file.floats([j for j in columns if j not in others])
+    if not others:
+        return X
+    numbers = iter(X.T)
+    return pd.DataFrame(
+        {file.names[j]: others[j] if j in others else next(numbers) for j in columns}, copy=False
+    )
+
+
+def _target(file: Sheet, columns: list[int], kinds: Mapping[str, str]) -> Any:
+    if len(columns) != 1:
+        return file.floats(columns) if columns else None
+    j = columns[0]
+    kind = kinds.get(plain(file.names[j]))
+    if (
+        j in file.cells
+        and not kind
+        and {*map(str.lower, map(text_of, file.cells[j][:50]))} & {*TRUTH}
+    ):
+        kind = "category"
+    column = file.typed(j, kind)
+    if column.kind == "date":
+        raise ValueError(f"The target, {file.names[j]!r}, holds dates, and not numbers or classes.")
+    if column.levels is None:
+        file.refuse(np.isinf(column.values), columns, "holds infinity")
+        return column.values
+    return np.array(column.levels + [None] * int(column.values.min() < 0))[column.values]
+
+
+def _join(table: Table, file: Sheet, columns: list[int], kinds: Mapping[str, str]) -> None:
+    """Give a table the targets of a second file, by sample name if both have names."""
+    y, m = _target(file, columns, kinds), len(table.X)
+    others = [j for j in range(len(file.names)) if j not in columns]
+    same = [j for j in others if plain(file.names[j]) == plain(table.sample_column)]
+    sample = same[0] if same else _labels(file, others, 1)[1]
+    names = None if sample is None else file.texts(sample)
+    if names and table.sample_names and names != table.sample_names:
+        refuse_repeats(names, "samples")
+        rows = {name: i for i, name in enumerate(names)}
+        at = np.array([rows.get(name, -1) for name in table.sample_names])
+        if at.max() < 0:
+            other = table.sample_names[0]
+            raise ValueError(f"None of its names, such as {names[0]!r}, match ones like {other!r}.")
+        if absent := sorted({*table.sample_names} - {*names}):
+            file.remarks.append(f"There is no target for {some('sample', absent)}.")
+            y = np.concatenate(
+                [y, np.full_like(y[:1], None, float if y.dtype.kind == "f" else object)]
+            )
+        if unused := sorted({*names} - {*table.sample_names}):
+            file.remarks.append(f"Left out {some('sample', unused)}: not in the table.")
+        y = y[at]
+    elif len(y) != m:
+        raise ValueError(f"It has {len(y):,} rows for the table's {m:,}, and no names to match by.")
+    table.y, table.target_names = (
+        y,
+        [file.names[j] if file.has_header or file.variable else f"y{j + 1}" for j in columns],
+    )
+    table.remarks += [f"In the file of targets: {remark}" for remark in file.remarks]

@@ -1,4 +1,4 @@
-"""TSPLIB's format for symmetric tours (Reinelt, 1991), with its own rounding of distances."""
+"""TSPLIB's format for tours (Reinelt, 1991), with its own rounding of distances."""
 
 import math
 import re
@@ -29,6 +29,7 @@ def _geo(p: Point, q: Point) -> float:
     return (6378.388 * angle(p, q) + 1) // 1
 
 
+SECTIONS = {f"{s}_SECTION" for s in ("NODE_COORD", "EDGE_WEIGHT", "DISPLAY_DATA", "TOUR")}
 METRICS = {"EUC_2D": _euc_2d, "CEIL_2D": _ceil_2d, "ATT": _att, "GEO": _geo}
 # Listing one triangle by columns is listing the other by rows.
 TRIANGLES = {
@@ -43,8 +44,9 @@ TRIANGLES = {
 }
 
 
-def is_tsplib(text: str) -> bool:
-    return bool(re.search(r"(?im)^[ \t]*(EDGE_WEIGHT_TYPE|NODE_COORD_SECTION)\b", text[:100_000]))
+def is_tsplib(data: bytes) -> bool:
+    start = data[:100_000].replace(b"\0", b"")  # which UTF-16 puts between the letters
+    return bool(re.search(rb"(?i)[\r\n][ \t]*(EDGE_WEIGHT_TYPE|NODE_COORD_SECTION)\b", start))
 
 
 def parse_tsplib(text: str) -> Cities:
@@ -53,10 +55,10 @@ def parse_tsplib(text: str) -> Cities:
     fields = dict(re.findall(r"(?m)^[ \t]*(\w+)[ \t]*:[ \t]*(\S+)", head))
     sections = dict(zip(rest[::2], rest[1::2], strict=True))
 
-    if fields.get("TYPE", "TSP") != "TSP":
-        raise ValueError(f"TYPE is {fields['TYPE']}. Only symmetric tours, TSP, can be solved.")
-    if "FIXED_EDGES_SECTION" in sections:
-        raise ValueError("A FIXED_EDGES_SECTION cannot be honoured. Remove it to solve the rest.")
+    if fields.get("TYPE", "TSP") not in ("TSP", "ATSP"):
+        raise ValueError(f"TYPE is {fields['TYPE']}. Only TSP and ATSP can be solved.")
+    for name in sections.keys() - SECTIONS:
+        raise ValueError(f"Its {name} cannot be honoured. Remove it to solve the rest.")
     if not fields.get("DIMENSION", "").isdecimal() or int(fields["DIMENSION"]) == 0:
         raise ValueError("The header needs a DIMENSION, the number of cities.")
     n, kind = int(fields["DIMENSION"]), fields.get("EDGE_WEIGHT_TYPE", "missing")
@@ -68,6 +70,8 @@ def parse_tsplib(text: str) -> Cities:
         if "DISPLAY_DATA_SECTION" in sections:
             cities.coordinates = _nodes(sections, "DISPLAY_DATA_SECTION", n)[1]
         return cities
+    if "EDGE_WEIGHT_SECTION" in sections:
+        raise ValueError(f"It has an EDGE_WEIGHT_SECTION, but its type is {kind}, not EXPLICIT.")
     if kind not in METRICS:
         raise ValueError(f"EDGE_WEIGHT_TYPE is {kind}, not {', '.join(METRICS)} or EXPLICIT.")
     names, xy = _nodes(sections, "NODE_COORD_SECTION", n)
@@ -105,9 +109,7 @@ def _matrix(sections: dict[str, str], layout: str, n: int) -> Array:
     if layout == "FULL_MATRIX":
         return _numbers(sections, "EDGE_WEIGHT_SECTION", n * n).reshape(n, n)
     if layout not in TRIANGLES:
-        raise ValueError(
-            f"EDGE_WEIGHT_FORMAT is {layout}, not FULL_MATRIX, {', '.join(TRIANGLES)}."
-        )
+        raise ValueError(f"EDGE_WEIGHT_FORMAT is {layout}, not FULL_MATRIX or a triangle.")
     indices, offset = TRIANGLES[layout]
     numbers = _numbers(sections, "EDGE_WEIGHT_SECTION", n * (n + 1) // 2 - n * abs(offset))
     matrix, (i, j) = np.zeros((n, n)), indices(n, offset)
