@@ -69,10 +69,16 @@ def test_untidy_files_give_the_clean_numbers(read, text):
 @pytest.mark.parametrize(
     ("codec", "name"),
     [(codec, "脂肪含量") for codec in ("utf-8", "utf-8-sig", "utf-16", "gbk")]
-    + [("cp1252", name) for name in ("Fettgehalt äußerst", "matière grasse", "Größe", "°C", "µg")],
+    + [("cp1252", name) for name in ("Fettgehalt äußerst", "matière grasse", "Höhe", "°C", "µg")],
 )
 def test_encodings(read, codec, name):
     assert read(CLEAN.replace("fat", name), name, codec=codec).y.tolist() == Y
+
+
+@pytest.mark.parametrize(("name", "codec"), [("жир", "cp1251"), ("Größe", "cp1252")])
+def test_a_name_that_is_misread_points_to_the_encoding(read, name, codec):
+    with pytest.raises(ValueError, match="no column named.*It was read as .* Set encoding="):
+        read(CLEAN.replace("fat", name), name, codec=codec)
 
 
 def test_encoding_can_be_set(read):
@@ -239,7 +245,7 @@ def test_huge_claims_are_refused_before_allocating(tmp_path):
     write_mat73(tmp_path / "t.mat")
     with h5py.File(tmp_path / "t.mat", "r+") as file:
         file.create_dataset("X", (10**6, 10**6), "f8", chunks=True).attrs["MATLAB_class"] = (
-            b"double"
+            np.bytes_("double")
         )
     book = openpyxl.Workbook()
     book.active["A1"] = book.active["XFD1048576"] = 1
