@@ -10,6 +10,8 @@ import numpy as np
 import scratchml
 from scratchml import datasets, io, logistic, nn, plots
 
+STAND_IN = "STAND-IN photos, not the course's: get the real ones with --download or --data DIR"
+
 
 def parse_arguments():
     parser = argparse.ArgumentParser(description=__doc__)
@@ -28,8 +30,7 @@ def load(args):
     except FileNotFoundError:
         if args.data or args.download:
             raise
-        note = "STAND-IN photos, not the course's: get the real ones with --download or --data DIR"
-        return datasets.load_standin_cats(), note
+        return datasets.load_standin_cats(), STAND_IN
     return photos, "The course's cat photos"
 
 
@@ -76,6 +77,8 @@ def main(args):
         )
         title = f"{note}\nThe chosen pixels, each in the colour of its channel"
         plots.chosen_pixels(train_x[Y[0] == 1], found.features, args.out / "cat_pixels.png", title)
+    if note == STAND_IN:
+        print("All the stand-in's cats are one cat, so the real photos are much harder.")
 
     for path, photo in zip(args.image, own_photos, strict=True):
         x = as_columns([photo])
@@ -87,6 +90,8 @@ def main(args):
 
     curves = {"logistic regression": d["costs"], "network": costs}
     plots.learning_curves(curves, args.out / "cat_learning_curves.png", title=note)
+    title = f"{note}\nThe weights of each hidden unit, as a picture"
+    plots.hidden_units(network, X, args.out / "cat_hidden_units.png", title)
     p_cat = nn.forward_propagation(X_test, network)[0].ravel()
     plots.photo_grid(
         test_x,

@@ -21,6 +21,8 @@ models = {"Logistic regression": partial(logistic.predict, d["w"], d["b"])}
 for n_h in 1, 2, 3, 5, 20:
     parameters = nn.nn_model(X, Y, n_h, seed=0)
     models[f"{n_h} hidden unit{'s' * (n_h > 1)}"] = partial(nn.predict, parameters)
+    if n_h == 3:
+        plots.hidden_units(parameters, X, out / "planar_hidden_units.png")
 
 panels = {}
 print(f"{'Accuracy':22}{'training':>9}{'test':>7}")

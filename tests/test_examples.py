@@ -19,7 +19,7 @@ def test_cat_classifier_on_the_standin(python, tmp_path):
     ).stdout
     assert re.match("STAND-IN.*--download", printed)
     assert re.search(r"mine.png\n.*probability of [01]\.\d{3}", printed)
-    assert len(list(tmp_path.glob("output/cat_*.png"))) == 3
+    assert len(list(tmp_path.glob("output/cat_*.png"))) == 4
 
 
 def test_cat_classifier_on_the_real_photos(python, shared):
@@ -37,6 +37,12 @@ def test_planar_classifier(python):
     printed = python(EXAMPLES / "planar_classifier.py").stdout
     test_accuracy = [float(a) for a in re.findall(r"([\d.]+)%\n", printed)]
     assert test_accuracy[0] < 70 and test_accuracy[-1] > 95
+
+
+def test_compare_rules(python, tmp_path):
+    test_accuracy = re.findall(r"([\d.]+)%\n", python(EXAMPLES / "compare_rules.py").stdout)
+    assert len(test_accuracy) == 4 and min(map(float, test_accuracy)) > 90
+    assert (tmp_path / "output/rules_learning_curves.png").exists()
 
 
 def test_city_tour(python, tmp_path):

@@ -1,10 +1,11 @@
 """Figures. Each function returns a Matplotlib `Figure`, and saves it too if given a `path`.
 
 None of them opens a window or touches pyplot's state, so they work with no display.
+A notebook shows the figure that ends a cell.
 """
 
 from .annealing import annealing_history, route
-from .networks import decision_boundaries, learning_curves, photo_grid
+from .networks import decision_boundaries, hidden_units, learning_curves, photo_grid
 from .selection import chosen_columns, chosen_pixels, confusion, predicted_against_measured
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "chosen_pixels",
     "confusion",
     "decision_boundaries",
+    "hidden_units",
     "learning_curves",
     "photo_grid",
     "predicted_against_measured",

@@ -1,5 +1,6 @@
 """What all the figures share: their frame, their saving, and their care with users' text."""
 
+import io
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,17 @@ from matplotlib.figure import Figure
 from ..files import PathLike, replacing
 
 
+class Picture(Figure):
+    """A figure that a notebook shows by itself, with no magic command and no pyplot."""
+
+    def _repr_png_(self) -> bytes:
+        png = io.BytesIO()
+        self.savefig(png, format="png")
+        return png.getvalue()
+
+
 def new_figure(width: float, height: float, title: str | None = None) -> Figure:
-    figure = Figure(figsize=(width, height), dpi=110, layout="constrained")
+    figure = Picture(figsize=(width, height), dpi=110, layout="constrained")
     if title:
         (title,), style = drawable([title], instead=[""])
         figure.suptitle(title, **style)

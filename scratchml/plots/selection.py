@@ -41,7 +41,7 @@ def predicted_against_measured(
     """A perfect model puts every point on the diagonal."""
     figure = new_figure(5.5, 5.3, title)
     axes = figure.subplots()
-    axes.plot(measured, predicted, "o", markersize=4, alpha=0.7)
+    axes.plot(np.squeeze(measured), np.squeeze(predicted), "o", markersize=4, alpha=0.7)
     ends = [np.min(measured), np.max(measured)]
     axes.plot(ends, ends, color="grey", linewidth=1, zorder=0)
     axes.set(xlabel="measured", ylabel="predicted")

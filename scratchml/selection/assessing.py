@@ -26,7 +26,7 @@ class Assessment:
     frequency: Array = field(repr=False)  # for each column, the share of folds that chose it
     predictions: Array = field(repr=False)  # each row's, from the fold that held it out
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         guess = "majority" if self.metric == "accuracy" else "mean"
         rows = {
             "selected columns": self.score,
