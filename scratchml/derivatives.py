@@ -9,33 +9,31 @@ from typing import Any
 import numpy as np
 
 from .activations import Activation
-from .arrays import Array, positive_number
+from .arrays import positive_number
 from .losses import Output
 
 STEP = 1e-6  # of the central difference, which is then right to about nine digits
 CLOSE: dict[str, Any] = {"rtol": 1e-4, "atol": 1e-6}
 
-
-def _points() -> tuple[Array, Array]:
-    """Values of Z out to ±8, none of them round enough to be a kink, and a way to move them."""
-    k = np.arange(1, 61).reshape(3, 20)
-    return 8 * np.sin(k) ** 3, 2 + np.cos(k)
+# Values of Z out to ±8, none of them round enough to be a kink, and a way to move them.
+_K = np.arange(1, 61).reshape(3, 20)
+_POINTS, _NUDGE = 8 * np.sin(_K) ** 3, 2 + np.cos(_K)
 
 
 @functools.lru_cache(maxsize=64)
 def check_slope(activation: Activation) -> None:
     positive_number("gain", activation.gain)
-    g, (Z, nudge) = activation.function, _points()
+    g, Z, h = activation.function, _POINTS.copy(), STEP * _NUDGE
     with np.errstate(all="ignore"):
         # All the entries move at once, so a function that mixes them, as softmax does, fails too.
-        measured = (g(Z + STEP * nudge) - g(Z - STEP * nudge)) / (2 * STEP)
+        measured = g(Z + h) - g(Z - h)
         if np.shape(measured) != Z.shape or not np.isfinite(measured).all():
             raise ValueError("An activation must give a finite number for each entry of Z.")
         try:
             slope = activation.slope(Z, g(Z)) * np.ones(Z.shape)
         except TypeError as error:
             raise TypeError(f"An activation's slope is called as slope(Z, A): {error}") from error
-    Z, measured = _points()[0], measured / nudge
+    Z, measured = _POINTS, measured / (2 * h)
     if (wrong := ~np.isclose(slope, measured, **CLOSE)).any():
         raise ValueError(
             f"The activation's slope is not its derivative. At Z = {Z[wrong][0]:.4g}, slope(Z, A) "
@@ -46,11 +44,10 @@ def check_slope(activation: Activation) -> None:
 
 @functools.lru_cache(maxsize=64)
 def check_error(output: Output) -> None:
-    Z, Y = _points()[0][:, :4], np.eye(3)[:, [0, 1, 2, 0]]
+    Z, Y = _POINTS[:, :4].copy(), np.eye(3)[:, [0, 1, 2, 0]]
     nudges = STEP * np.eye(Z.size).reshape(-1, *Z.shape)
-    measured = np.array([output.cost(Z + h, Y) - output.cost(Z - h, Y) for h in nudges]) / (
-        2 * STEP
-    )
+    rises = [output.cost(Z + h, Y) - output.cost(Z - h, Y) for h in nudges]
+    measured = np.array(rises) / (2 * STEP)
     error = np.ravel(output.error(output.function(Z), Y))
     if error.shape != measured.shape or not np.allclose(error, measured, **CLOSE):
         raise ValueError(

@@ -133,6 +133,9 @@ LOGISTIC_EDITS = {
     "L1 from zeros": ("l2_gradient(w, lambd, m)", "lambd / m * np.sign(w) / 100"),
     "sign descent": ('* grads["dw"]', '* np.sign(grads["dw"]) / 100'),
     "no negative weights": ("b = b -", "w[w < 0] = 0; b = b -"),
+    "changing X": ("b = b -", "X *= 0.99; b = b -"),
+    "shuffling X": ("b = b -", "k = rng.permutation(20); X[:], Y = X[:, k], Y[:, k]; b = b -"),
+    "a falling rate": ("b = b -", "learning_rate /= np.sqrt(1.1); b = b -"),
     "the course's": ("X @ dZ.T", "np.dot(X, (A - Y).T) / m"),
 }
 
@@ -145,8 +148,8 @@ def test_no_edit_gives_other_weights_than_the_plain_loop(name, spans):
     else:
         module, edit, start = logistic, LOGISTIC_EDITS[name], [np.zeros((2600, 1)), 0]
     quick, plain = (
-        edited(module, *edit).optimize(*start, X, Y, 60, 1.0, lambd=0.1, shortcut=shortcut)
-        for shortcut in (True, False)
+        edited(module, *edit).optimize(*start, X.copy(), Y, 60, 1.0, lambd=0.1, shortcut=on)
+        for on in (True, False)
     )
     assert len(spans) == 1
     assert_same(quick[0] | quick[1], plain[0] | plain[1])

@@ -60,7 +60,7 @@ class Span:
     """The basis B, and the two products that involve it."""
 
     def __init__(self, X: Array, W0: Array) -> None:
-        self.X, self.W0 = X, W0.astype(np.float64)
+        self.given, self.X, self.W0 = X, X, W0.astype(np.float64)
         self.in_use, self.products, self.next_check = True, 0, CHECK_AT
         n_h, m = len(W0), X.shape[1]
         self.BX = np.zeros((n_h + m, m))
@@ -103,14 +103,11 @@ class StandIn(NDArrayOperatorsMixin):
         return function(*leave(args), **leave(kwargs))
 
 
-def _borrow(*names: str) -> None:
-    for name in names:
-        setattr(StandIn, name, property(partial(lambda n, self: getattr(self.plain(), n), name)))
-
-
-_borrow(*(name for name in dir(np.ndarray) if not name.startswith("_")))
-_borrow("__getitem__", "__setitem__", "__len__", "__iter__", "__contains__", "__repr__", "__str__")
-_borrow("__array__", "__deepcopy__", "__reduce_ex__")
+# Every method and attribute of an array is borrowed from the plain one, and so is indexing.
+_SPECIAL = "getitem setitem len iter contains repr str array deepcopy reduce_ex"
+for _name in dir(np.ndarray):
+    if not _name.startswith("_") or _name.strip("_") in _SPECIAL.split():
+        setattr(StandIn, _name, property(partial(lambda n, self: getattr(self.plain(), n), _name)))
 
 
 class Examples(StandIn):
@@ -124,8 +121,10 @@ class Examples(StandIn):
         return self.span.X.shape[::-1] if self.transposed else self.span.X.shape
 
     def plain(self) -> Array:
-        self.span.in_use = False  # whoever has X may change it
-        return self.span.X.T if self.transposed else self.span.X
+        span = self.span
+        if span.X is span.given:  # whoever has X may change it, and B must stay as it was
+            span.X, span.in_use = span.X.copy(), False
+        return span.given.T if self.transposed else span.given
 
     @property
     def T(self) -> "Examples":
