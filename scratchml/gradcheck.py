@@ -172,9 +172,12 @@ class _Probe:
             entries = max(np.array_split(entries, 2), key=disagreement)
         return int(entries[0])
 
-    def compare(self, name: str, entry: int) -> tuple[float, float, bool]:
+    def compare(self, name: str, entry: int, enough: float) -> tuple[float, float, bool]:
         """The measured slope, how far a right gradient may lie from it, and if it is on a kink."""
         f, given = self.along(name, entry), float(self.given[name].flat[entry])
+        near = sides(f, self.short_step)
+        if abs(sum(near) / 2 - given) + self.noise / self.short_step < enough:  # the usual case
+            return sum(near) / 2, enough, False
         slope = measure_slope(f, self.noise)
         precision = 1e-5 if self.given[name].dtype == np.float32 else 1e-13  # the gradient's own
         rounding = precision * self.steepest
@@ -183,7 +186,7 @@ class _Probe:
         # On a kink either side's slope is right, and so is 0 for a unit that is wholly on it.
         margin = 1e-4 * abs(given) + MARGIN * self.noise / self.short_step + rounding
         for sign in (1, -1) if given else (1,):
-            for side in sides(f, self.short_step):
+            for side in near:
                 if abs(side - sign * given) <= margin:
                     return side, margin, True
         return slope.value, MARGIN * slope.doubt + rounding if given else math.inf, True
@@ -209,12 +212,13 @@ def _judge(probe: _Probe, name: str, tolerance: float, max_entries: int) -> Find
     if array.size > max_entries:
         suspects = [probe.suspect(name) for _ in range(3)]
         entries = np.union1d(probe.rng.choice(array.size, max_entries, replace=False), suspects)
-    comparisons = [probe.compare(name, entry) for entry in entries.tolist()]
-    measured, margin, kink = map(np.array, zip(*comparisons, strict=True))
     given, largest = array.ravel()[entries], abs(array).max()
+    enough = min(tolerance * probe.steepest / 10, SHARP * largest)  # for entries near zero
+    comparisons = [probe.compare(name, i, enough) for i in entries.tolist()]
+    measured, margin, kink = map(np.array, zip(*comparisons, strict=True))
     error = abs(given - measured)
 
-    wrong = error > margin + tolerance * (abs(given) + probe.steepest / 10)
+    wrong = error > margin + tolerance * abs(given) + enough
     if wrong.any():
         i = np.argmax(np.where(wrong, error, 0))
         if jump := probe.hidden_jump(name, entries[i], error[i]):

@@ -139,6 +139,12 @@ def test_many_small_kinks_are_not_an_error():
     assert all(homework(seed, relu=True, m=400).verdict != "WRONG" for seed in range(40))
 
 
+def test_a_small_gradient_does_not_hide_behind_a_large_one():
+    cost = lambda p: 1000 * p["a"] + p["b"] / 1e4  # noqa: E731
+    report = check_gradients(cost, {"a": 0.0, "b": 1.0}, {"da": 1000.0, "db": 2e-4})
+    assert report.findings["db"].verdict == "WRONG"
+
+
 def test_a_cost_that_ignores_its_argument():
     report = check_gradients(lambda p: 1.0, {"w": np.ones(2)}, {"dw": np.ones(2)})
     assert str(report).startswith("dw: cannot tell. The cost never changes.")
