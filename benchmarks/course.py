@@ -48,3 +48,21 @@ def network_loop(p, X, Y, iterations, rate):
         for name, grad in grads.items():
             p[name] = p[name] - rate * grad
     return p
+
+
+def deep_loop(p, X, Y, iterations, rate):
+    """ReLU layers, then a sigmoid."""
+    p, L, m = dict(p), len(p) // 2, X.shape[1]
+    for _ in range(iterations):
+        A = [X]
+        for k in range(1, L + 1):
+            Z = np.dot(p[f"W{k}"], A[-1]) + p[f"b{k}"]
+            A.append(np.maximum(0, Z) if k < L else 1 / (1 + np.exp(-Z)))
+        _cost = -np.sum(Y * np.log(A[L]) + (1 - Y) * np.log(1 - A[L])) / m
+        dZ = A[L] - Y
+        for k in range(L, 0, -1):
+            dW, db = np.dot(dZ, A[k - 1].T) / m, np.sum(dZ, axis=1, keepdims=True) / m
+            if k > 1:
+                dZ = np.dot(p[f"W{k}"].T, dZ) * (A[k - 1] > 0)
+            p[f"W{k}"], p[f"b{k}"] = p[f"W{k}"] - rate * dW, p[f"b{k}"] - rate * db
+    return p

@@ -121,19 +121,23 @@ def backward_propagation(
 ) -> Arrays:
     """The chain rule, from the cost back to each parameter. dV is the cost's derivative by V."""
     W1, W2, Z1, A1, A2 = parameters["W1"], parameters["W2"], cache["Z1"], cache["A1"], cache["A2"]
-    n_y, m = A2.shape[-2:]
+    m = A2.shape[-1]
 
     dZ2 = parameters.final.error(A2, Y)  # (n_y, m): (A2 - Y) / m
     dW2 = dZ2 @ A1.mT  # (n_y, n_h)
     db2 = dZ2.sum(axis=-1, keepdims=True)  # (n_y, 1)
-    dA1 = W2.mT @ dZ2 if n_y > 1 else W2.mT * dZ2  # (n_h, m); for one output, * is a quicker @
-    dZ1 = dA1 * parameters.hidden.slope(Z1, A1)  # (n_h, m)
+    dZ1 = _back_through(W2, dZ2) * parameters.hidden.slope(Z1, A1)  # (n_h, m)
     dW1 = dZ1 @ X.mT  # (n_h, n_x)
     db1 = dZ1.sum(axis=-1, keepdims=True)  # (n_h, 1)
     if lambd:
         dW1 = dW1 + l2_gradient(W1, lambd, m)
         dW2 = dW2 + l2_gradient(W2, lambd, m)
     return {"dW1": dW1, "db1": db1, "dW2": dW2, "db2": db2}
+
+
+def _back_through(W2: Array, dZ2: Array) -> Array:
+    """dA1 = W2.T @ dZ2. For one output, * gives the same product sooner."""
+    return W2.mT @ dZ2 if W2.shape[-2] > 1 else W2.mT * dZ2
 
 
 @checked
