@@ -2,6 +2,7 @@
 timed as whole processes, and their memory is the whole process's peak.
 """
 
+import logging
 import re
 import subprocess
 import sys
@@ -57,38 +58,53 @@ def command(line):
     return f"from scratchml.cli import main; sys.exit(main({line.split()}))"
 
 
+def tables(quick):
+    """Each case's name, its table, how it is written, and what pandas is told besides."""
+    rng = np.random.default_rng(0)
+
+    def numbers(m, n):
+        return pd.DataFrame(rng.normal(size=(m, n)).round(6)).add_prefix("c")
+
+    shapes = [(10_000, 4), (10_000, 30), (100_000, 30)]
+    for m, n in shapes + [(1_000_000, 4), (100_000, 100), (100, 20_000)] * (not quick):
+        yield f"{m:,}×{n:,}", numbers(m, n), {}, {}
+    for m in [10_000, 100_000] + [500_000] * (not quick):
+        colours = {f"k{j}": rng.choice(["red", "green", "dark grey", None], m) for j in range(8)}
+        days = np.datetime64("2020-01-01") + rng.integers(0, 2000, m)
+        frame = numbers(m, 19).assign(
+            **colours, day=days, flag=rng.random(m) < 0.5, y=rng.random(m)
+        )
+        frame.iloc[::50, 3] = np.nan
+        told = {"dtype": dict.fromkeys(colours, "category"), "parse_dates": ["day"]}
+        yield f"{m:,}×30 of every kind", frame, {}, told
+    for m, n in (20_000, 100), (100_000, 10):
+        frame = numbers(m, n)
+        frame.insert(0, "cut", [f"sample {i}" for i in range(m)])
+        yield f"{m:,}×{n} with names and decimal commas", frame, {"sep": ";", "decimal": ","}, {}
+
+
 def readers(folder, quick):
     path, rng = folder / "table.csv", np.random.default_rng(0)
-    loadtxt = partial(np.loadtxt, path, delimiter=",", skiprows=1)
-    shapes = [(215, 100), (100_000, 100)] + [(100, 20_000), (1_000_000, 4), (1_000_000, 100)] * (
-        not quick
-    )
-    for m, n in shapes:
-        header = ",".join(f"c{j}" for j in range(n))
-        np.savetxt(path, rng.normal(size=(m, n)), "%.6f", ",", header=header, comments="")
-        ours, peer = race(partial(io.read_table, path), loadtxt, repeats=1 if m * n > 1e7 else 5)
-        target = "0.5×" if m == 100_000 else ""
-        yield Row(
-            f"CSV {m:,}×{n:,}, `numpy.loadtxt`",
-            ours,
-            peer,
-            "",
-            target,
-            ours.seconds <= 2 * peer.seconds,
+    logging.getLogger("scratchml").setLevel(logging.ERROR)
+
+    def against_pandas(case, file, peer, repeats):
+        ours, theirs = race(partial(io.read_table, file), partial(peer, file), repeats=repeats)
+        return Row(
+            f"{case}, pandas", ours, theirs, "", "0.77×", ours.seconds <= 1.3 * theirs.seconds
         )
 
+    for case, frame, form, told in tables(quick):
+        frame.to_csv(path, index=False, **form)
+        yield against_pandas(f"CSV {case}", path, partial(pd.read_csv, **form, **told), 7)
+
     frame = pd.DataFrame(rng.normal(size=(20_000, 100)).round(6)).add_prefix("c")
-    frame.rename(index="sample {}".format).to_csv(path, sep=";", decimal=",", index_label="name")
-    frame[:2000].to_excel(folder / "t.xlsx", index=False)
+    frame.iloc[:10_000, :20].to_excel(folder / "t.xlsx", index=False)
+    calamine = partial(pd.read_excel, engine="calamine")
+    yield against_pandas("xlsx 10,000×20", folder / "t.xlsx", calamine, 3)
+
     scipy.io.savemat(folder / "t.mat", {"data": frame.to_numpy()})
     np.savez(folder / "t.npz", data=frame.to_numpy())
     for case, file, peer in [
-        (
-            "CSV 20,000×100 with names and decimal commas, pandas",
-            path,
-            partial(pd.read_csv, sep=";", decimal=","),
-        ),
-        ("xlsx 2,000×100, pandas", folder / "t.xlsx", pd.read_excel),
         (".mat 20,000×100, SciPy", folder / "t.mat", scipy.io.loadmat),
         (".npz 20,000×100, NumPy", folder / "t.npz", lambda file: np.load(file)["data"]),
     ]:

@@ -7,6 +7,7 @@ on a column's distinct cells.
 import re
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,6 +40,7 @@ _NUMBER = {
     )
     for point, group in (".,", ",.")
 }
+_VALUE = re.compile(r"[-+−(<>$€£¥ ]*([.,]?\d|inf$|∞)", re.I)
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 _WITH_UNIT = re.compile(
     r"([-+]?)([$€£¥]?) ?([-+]?[\d.,](?:[\d.,'’\s]*\d)?)(\s*[^\d\s+.,-]\D{0,7})?"
@@ -50,6 +52,7 @@ _YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?" + _TIME)
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|(?<!\.\d\.)\d\d)" + _TIME)
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _IN_WORDS = re.compile(rf"(\d\d?[- ]{_MONTH}|{_MONTH} \d\d?),?[- ](\d\d){{1,2}}{_TIME}")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d")
 _DATES = _YEAR_FIRST, _YEAR_LAST, _IN_WORDS
 
 
@@ -89,6 +92,11 @@ def typed(
     TRUE and FALSE are 1 and 0, and 10% is 0.1. Infinity is kept, for the caller to judge.
     """
     import pandas as pd
+
+    if kind in (None, "date") and len(values) and _ISO.match(str(next(iter(values[:1])))):
+        with suppress(ValueError, TypeError):  # then every cell is looked at
+            dates = pd.DatetimeIndex(pd.to_datetime(values, format="ISO8601", utc=True))
+            return Column("date", dates.tz_localize(None).to_numpy("datetime64[us]"))
 
     codes, distinct = pd.factorize(values if hasattr(values, "dtype") else np.array(values, object))
     texts = [text_of(cell) for cell in distinct.tolist()]
@@ -136,25 +144,37 @@ def text_of(cell: Any) -> str:
 
 def as_number(text: str, decimal: str = ".") -> float | None:
     """The number that is written with this decimal mark, and perhaps with marks for thousands."""
-    text = text.replace("−", "-")
+    text = text.replace("−", "-").replace("∞", "inf")
     if not _NUMBER[decimal].fullmatch(text):
         return None
     return float(re.sub(rf"[^-+\w{decimal}]", "", text).replace(",", "."))
 
 
-def is_code(text: str) -> bool:
-    """Whether a cell that starts with a digit is a label, such as 17-B2, and no number or date."""
-    return (
-        not any(form.fullmatch(text) for form in (*_NUMBER.values(), _BADLY_WRITTEN, *_DATES))
-        and text[:1].isdigit()
-    )
+def number(text: str) -> float | None:
+    """The number that is written with either decimal mark."""
+    return x if (x := as_number(text)) is not None else as_number(text, ",")
 
 
-def find_decimal(rows: Iterable[list[str]], commas: bool, semicolons: bool) -> str | None:
-    """The mark that most of a file's numbers show. 1.200 and 1,200 show none: either can be 1200.
+def amount(text: str, decimal: str) -> float | None:
+    """The number that is written with any unit, as in $1,200 or 5%."""
+    return as_number(m[1] + m[3], decimal) if (m := _WITH_UNIT.fullmatch(text)) else None
 
-    A file whose cells are parted by `commas` has points, and one with `semicolons` seldom does.
-    """
+
+def is_word(text: str) -> bool:
+    """Whether a cell is no gap or truth value, and does not start as numbers and dates do."""
+    return not (_VALUE.match(text) or text.lower() in MARKERS or text.lower() in TRUTH)
+
+
+def is_label(text: str) -> bool:
+    """A word, or a code such as 17-B2, but not a date in words."""
+    if is_word(text):
+        return not _IN_WORDS.fullmatch(text)
+    forms = *_NUMBER.values(), _BADLY_WRITTEN, *_DATES
+    return text[:1].isdigit() and not any(form.fullmatch(text) for form in forms)
+
+
+def find_decimal(rows: Iterable[list[str]], separator: str) -> str | None:
+    """The mark that most of a file's numbers show. 1.200 shows none, as it could be 1200."""
     votes, whole, doubtful = {".": 0, ",": 0}, set(), {}
     for row in rows:
         for j, cell in enumerate(row):
@@ -170,11 +190,11 @@ def find_decimal(rows: Iterable[list[str]], commas: bool, semicolons: bool) -> s
     if votes["."] != votes[","]:
         return max(votes, key=votes.__getitem__)
     for (j, mark), cell in doubtful.items():
-        if j in whole and (mark == "." and not commas):
+        if j in whole and (mark == "." and separator != ","):
             problem = f"Column {j + 1} has {cell} among whole numbers: a fraction, or thousands?"
             raise OptionError(problem, "decimal", ".", ",")
     marks = {mark for _, mark in doubtful}
-    return "." if marks == {"."} else "," if marks == {","} and semicolons else None
+    return "." if marks == {"."} else "," if marks == {","} and separator == ";" else None
 
 
 class _Ambiguous(Exception):
@@ -190,11 +210,12 @@ def _category(texts: list[str], codes: Array) -> Column:
 def _stray(texts: list[str], counts: Array, fits: Array, misfits: list[int]) -> int | None:
     """The first cell that is a slip among numbers or dates. None if the column is a category."""
     n_fit, spoilt = fits.sum(), [k for k in misfits if _BADLY_WRITTEN.fullmatch(texts[k])]
-    if len(spoilt) > max(FEW, len(misfits) / 2):  # 12 kg, 900 g, <0.5...
+    units = {re.sub(r"[\W\d]", "", texts[k]) for k in spoilt}  # many, if they are streets
+    if len(spoilt) > max(FEW, len(misfits) / 2) and len(units) <= FEW / 2:  # 12 kg, 900 g, <0.5
         return spoilt[0]
     if not n_fit or len(misfits) > min(max(n_fit - 1, 1), max(FEW, n_fit / 10)):
         return None  # too varied to be slips
-    if n_fit > FEW or counts[fits].sum() < 2 * n_fit:  # measurements, which seldom repeat
+    if n_fit > FEW or counts[misfits].sum() <= counts[fits].sum() < 2 * n_fit:  # measurements
         return misfits[0]
     return next((k for k in misfits if counts[k] == 1 and not _LEVEL.fullmatch(texts[k])), None)
 
@@ -209,14 +230,14 @@ def _numbers(texts: list[str], notation: Notation) -> tuple[Array, str]:
             pass
 
     texts, unit = _without_unit(texts)
+    # The column's own cells settle the decimal mark, and where they cannot, the rest of the file.
     by_point, by_comma = (
         np.array([TRUTH.get(t.lower(), as_number(t, mark)) for t in texts], dtype=float)
-        if (notation.decimal or ("." if "," not in joined else mark)) == mark
-        else np.full(len(texts), np.nan)
-        for mark in ".,"
+        for mark in (".," if "," in joined or notation.decimal == "," else "..")
     )
     misses = np.isnan(by_point).sum() - np.isnan(by_comma).sum()
-    if not misses and (differ := np.abs(by_point - by_comma) > 0).any():
+    misses = misses or {".": -1, ",": 1}.get(notation.decimal or "", 0)
+    if not misses and (differ := (by_point < by_comma) | (by_point > by_comma)).any():
         raise _Ambiguous(differ.argmax(), "could be a fraction or thousands", "decimal", ".", ",")
     return (by_comma if misses > 0 else by_point) / (100 if unit == "%" else 1), unit
 

@@ -48,6 +48,11 @@ def test_numbers(cells, numbers):
         ["1st", "2nd", "3rd"],
         ["TRUE", "FALSE", "maybe"] * 2,
         ["4", "6", "rotary"] * 2,
+        [
+            f"{10 * i} {street} St"
+            for i in (1, 2)
+            for street in ["Ash", "Elm", "Oak", "Fir", "Yew", "Bay", "Box"]
+        ],
         ["18-24", "25-34", "65+"],
         [str(1000 + i) for i in range(70)] + [f"PC {i}" for i in range(30)],
     ],

@@ -1,6 +1,8 @@
 import math
+from io import StringIO
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -107,3 +109,74 @@ def test_bad_tsplib_files(read, old, new, message):
     assert read(good.replace("\n", "\r").lower()).distance(0, 1) == 5
     with pytest.raises(ValueError, match=message):
         read(good.replace(old, new))
+
+
+STREETS = ",Depot,Mill,Quay,Farm\nDepot,0,3,9,\nMill,7,0,2,inf\nQuay,9,6,,4\nFarm,1,9,7,0\n"
+ROADS = [[0, 3, 9, math.inf], [7, 0, 2, math.inf], [9, 6, 0, 4], [1, 9, 7, 0]]
+
+
+@pytest.mark.parametrize("names", ["Depot Mill Quay Farm", "W X Y Z", "1 2 3 4", "17 5 230 8"])
+@pytest.mark.parametrize("corner", [",", "", "from/to,", "Road distances\n\n,"])
+def test_a_matrix_with_the_names_of_its_stops(read, names, corner):
+    rows = [line.partition(",")[2] for line in STREETS.splitlines()[1:]]
+    rows = [f"{name},{row}" for name, row in zip(names.split(), rows, strict=True)]
+    cities = read("\n".join([corner + ",".join(names.split()), *rows]))
+    assert cities.names == names.split() and matrix(cities) == ROADS
+
+
+def test_other_forms_of_a_matrix(read, tmp_path):
+    frame = pd.read_csv(StringIO(STREETS), index_col=0)
+    frame.iloc[:, ::-1].to_excel(tmp_path / "t.xlsx", startrow=2, startcol=1)
+    assert matrix(io.read_cities(tmp_path / "t.xlsx")) == ROADS
+    assert matrix(read(frame.T.to_csv(), transpose=True)) == ROADS
+    assert matrix(read(STREETS.replace("inf", "∞"))) == ROADS
+    both_ways = [[0, 3, 4], [3, 0, 5], [4, 5, 0]]
+    for text in (
+        ",a,b,c\na,0\nb,3,0\nc,4,5,0\n",
+        "0 3 4\n3 0 5\n4 5 0\n",
+        "a,b,c\n0,3,4\n3,0,5\n4,5,0",
+    ):
+        assert matrix(read(text)) == both_ways
+    with pytest.raises(ValueError, match="Row 3, column 'Quay' holds '2x'"):
+        read(STREETS.replace(",2,", ",2x,"))
+    with pytest.raises(ValueError, match="'Farm' names a column, but no row"):
+        read(STREETS.replace("\nFarm", "\nFram"))
+
+
+@pytest.mark.parametrize("heading", ["id", "No", "node"])
+def test_numbers_of_cities_are_their_names(read, heading):
+    cities = read(f"{heading},x,y\n1,0,0\n2,10,0\n3,10,10\n4,0,10\n7,5,5\n")
+    assert cities.names == ["1", "2", "3", "4", "7"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "city,Latitude (N),Longitude (W)\nBoston,42.4,71.1\nParis,48.9,-2.4",
+        "city,lat_N,lon_west\nBoston,42.4,71.1\nParis,48.9,-2.4",
+        "city,lat °N,lon °W\nBoston,42.4,71.1\nParis,48.9,-2.4",
+        "city,lat,lon\nBoston,42.4° N,71.1° W\nParis,48.9N,2.4 E",
+        "city,lat (N/S),lon (E/W)\n,-,-\nBoston,42.4,-71.1\nParis,48.9,2.4",
+    ],
+)
+def test_west_is_negative(read, text):
+    assert read(text).coordinates.tolist() == [[-71.1, 42.4], [2.4, 48.9]]
+
+
+def test_a_total_is_no_city(read):
+    xy = np.random.default_rng(0).uniform(0, 99, (9, 2)).round(2)
+    text = "x,y\n" + "".join(f"{x:.2f},{y:.2f}\n" for x, y in [*xy, xy.sum(0)])
+    with pytest.raises(ValueError, match="row 11 could be a summary.*footer=1"):
+        read(text)
+    assert_array_equal(read(text, footer=1).coordinates, xy)
+
+
+def test_one_way_tsplib_and_sections_that_change_the_answer(read):
+    text = (
+        "TYPE: ATSP\nDIMENSION: 3\nEDGE_WEIGHT_TYPE: EXPLICIT\nEDGE_WEIGHT_FORMAT: FULL_MATRIX\n"
+        "EDGE_WEIGHT_SECTION\n9999 1 2\n3 9999 4\n5 6 9999\n"
+    )
+    assert matrix(read(text)) == [[0, 1, 2], [3, 0, 4], [5, 6, 0]]
+    for section in "EDGE_DATA_SECTION", "FIXED_EDGES_SECTION", "DEPOT_SECTION":
+        with pytest.raises(ValueError, match=f"{section} cannot be honoured"):
+            read(f"{text}{section}\n1 2\n-1\n")

@@ -104,3 +104,21 @@ def test_transparent_pixels_are_white_and_other_files_are_refused(tmp_path):
     (tmp_path / "notes.jpg").write_text("not a photo")
     with pytest.raises(ValueError, match="notes.jpg"):
         io.read_photo(tmp_path / "notes.jpg")
+
+
+@pytest.mark.parametrize(
+    ("dtype", "white"),
+    [
+        ("u2", 2**10 - 1),
+        ("u2", 2**12 - 1),
+        ("i4", 255),
+        ("i4", 2**31 - 1),
+        ("f4", 4095),
+        ("f4", 1e-3),
+        ("f4", 1.2),
+    ],
+)
+def test_deep_photos_keep_their_brightness(tmp_path, dtype, white):
+    grey = np.tile(np.linspace(0, 1, 64), (64, 1))
+    Image.fromarray((grey * white).astype(dtype)).save(tmp_path / "deep.tif")
+    assert abs(io.read_photo(tmp_path / "deep.tif")[..., 0] - 255 * grey).max() <= 2

@@ -125,11 +125,17 @@ def test_roles_of_columns(read):
         (CLEAN.replace(",", " ").replace(" 5.25", ""), "Row 3 has 2 cells"),
         (CLEAN.replace("5.25", "5,25"), "Row 3 has 4 cells"),
         (CLEAN.replace("5.25", '"5.25'), "Row 3 has a quotation mark"),
-        (CLEAN.replace(",", ";").replace("5.25", "5,25"), "Row 3, column 'b' holds '5,25'"),
+        (
+            CLEAN.replace(",", ";")
+            .replace("1.5", "1,5")
+            .replace(";2;", ";2,5;")
+            .replace("8e-3", "8,5"),
+            "Row 3, column 'b' holds '5.25'",
+        ),
         ("a\tfat\n1,234\t5\n2,345\t6\n", "fraction or thousands"),
         (CLEAN.replace("fat", "fats"), "nearest are 'fats'"),
         (CLEAN.replace("b", "a"), "named 'a'"),
-        ("a,b,fat\n", "no rows below"),
+        ("a,b,fat\n", "no rows of data"),
         ("", "empty"),
         ("name,a,fat\ns1,10,2\ns2,30,4\nTotal,40,6\n", "row 4.*summary.*footer=1"),
     ],

@@ -34,6 +34,7 @@ def add_column_arguments(parser: ArgumentParser) -> None:
     add("--ignore", **COLUMNS, help="columns to leave out, or wavelengths such as 1100:1400")
     add("--features", **COLUMNS, help="use only these columns")
     add("--keep", **COLUMNS, help="use these too, though they look like row numbers or names")
+    add("--categories", **COLUMNS, help="columns of codes, which are not quantities")
     add("--groups", metavar="COLUMN", help="a column that is equal for replicates of a sample")
     add("--weights", metavar="COLUMN", help="a column that says how much each row counts")
 
@@ -55,7 +56,10 @@ def add_reading_arguments(parser: ArgumentParser) -> None:
 
 def reading_options(args: Namespace, reader: Any = io.read_table) -> dict[str, Any]:
     """The reader's keywords, from whichever of its flags the command has."""
-    return {name: getattr(args, name) for name in signature(reader).parameters if name in args}
+    options = {name: getattr(args, name) for name in signature(reader).parameters if name in args}
+    if getattr(args, "categories", None):
+        options["kinds"] = dict.fromkeys(args.categories, "category")
+    return options
 
 
 def read(reader: Any, args: Namespace, **options: Any) -> Any:

@@ -34,7 +34,9 @@ def read_workbook(data: bytes, sheet: str | None) -> list[list[Any]]:
     tables = [n for n in names if sum(len(r) - r.count("") > 1 for r in sheets[n][:200]) > 2]
     if len(tables) > 1:
         raise OptionError("It has more than one table.", "sheet", *tables)
-    rows = sheets[tables[0]] if tables else max(sheets.values(), key=len, default=[])
+    rows: list[list[Any]] = (
+        sheets[tables[0]] if tables else max(sheets.values(), key=len, default=[])
+    )
     return [[int(c) if type(c) is float and c % 1 == 0 else c for c in row] for row in rows]
 
 
@@ -58,7 +60,7 @@ def _check_extent(data: bytes) -> None:
 
 def read_matrices(
     path: PathLike, variable: str | None, wanted: Sequence[str], transpose: bool
-) -> tuple[str, Array, list[str] | None, dict[str, Array]]:
+) -> tuple[str, Array, list[str], dict[str, Array]]:
     """X's name, X, any names of its columns, and the other variables with a row for each sample."""
     open(path, "rb").close()  # a missing file is reported as that, not as a damaged one
     npz = str(path).lower().endswith("npz")
@@ -85,7 +87,7 @@ def read_matrices(
         raise ValueError(f"{variable} must be a matrix of real numbers, not {X.dtype} {X.shape}.")
     X = X.T if transpose else X
 
-    others, columns = {}, None
+    others, columns = {}, []
     for name in names:
         role, shape = plain(name), shapes[name]
         if role == "featurenames":

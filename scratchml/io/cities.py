@@ -5,12 +5,13 @@ import re
 import numpy as np
 
 from ..arrays import Array, one_of
+from ..cells import is_word
 from ..errors import OptionError
 from ..files import PathLike, naming
 from ..names import plain, refuse_repeats
 from ..tsp.cities import Cities, check_count
 from . import layout, text
-from .sheets import Sheet, open_sheet
+from .sheets import Options, Sheet, open_sheet
 from .tables import SAMPLE_HEADING
 from .tsplib import is_tsplib, parse_tsplib
 
@@ -52,8 +53,8 @@ def read_cities(
             data, encoding = text.to_utf8(data, encoding)
             cities = parse_tsplib("".join(text.lines_of(data)).replace("\r", "\n"))
         else:
-            options = encoding, header, decimal, sheet, separator, None, transpose, footer, variable
-            file = open_sheet(path, [], SAMPLE_HEADING.fullmatch, *options, places=data)
+            how = encoding, header, decimal, sheet, separator, None, transpose, footer, variable
+            file = open_sheet(path, [], SAMPLE_HEADING.fullmatch, Options(*how), data)
             check_count(len(file.numbers))
             cities = not coordinates and _from_matrix(file) or _from_points(file, coordinates)
             encoding = file.encoding
@@ -70,6 +71,10 @@ def _from_matrix(file: Sheet) -> Cities | None:
         names = file.texts(corner)
         refuse_repeats(names, "stops")
         columns = file.find(names)
+    elif len(file.names) > 3 and 0 in file.cells and 2 * len({*names} & {*file.texts(0)}) > m:
+        odd = next((name for name in names[1:] if name not in file.texts(0)), None)
+        where = f"{odd!r} names a column, but no row" if odd else "it has rows that name no column"
+        raise ValueError(f"It looks like a matrix of distances, but {where}.")
     elif len(columns) != m or m < 3 or not (file.numbers[:, columns].diagonal() == 0).all():
         return None
     elif not file.has_header:
@@ -92,7 +97,7 @@ def _from_points(file: Sheet, coordinates: str | None) -> Cities:
     elif found["x"] and found["y"]:  # in maps' files these can be degrees
         kind, columns = coordinates or "xy", found["x"] + found["y"]
     elif coordinates:
-        numeric = [j for j, cell in enumerate(first) if cell and not layout.is_word(cell)]
+        numeric = [j for j, cell in enumerate(first) if cell and not is_word(cell)]
         kind, columns = coordinates, [j for j in numeric if file.names[j] and j not in ids]
         if len(columns) == 3 and layout.is_counter(file.numbers[:, columns[0]], 2):
             del columns[0]
@@ -110,7 +115,7 @@ def _from_points(file: Sheet, coordinates: str | None) -> Cities:
     columns = columns[::-1] if kind == "latlon" else columns
     points = np.column_stack([_coordinate(file, j, kind != "xy") for j in columns])
     file.refuse(~np.isfinite(points), columns, "needs a coordinate")
-    words = [j for j, cell in enumerate(first) if j not in columns and layout.is_word(cell)]
+    words = [j for j, cell in enumerate(first) if j not in columns and is_word(cell)]
     numbered = (
         [0] if min(columns) > 0 and len({*file.texts(0)}) == len(points) and file.names[0] else []
     )

@@ -1,15 +1,13 @@
 """Where a table starts and ends, by rules on its content. docs/formats.md states them."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Array
-from ..cells import MARKERS, TRUTH, as_number, is_code, text_of
+from ..cells import MARKERS, is_label, is_word, number, text_of
 from ..errors import OptionError
 from ..names import plain
 
@@ -17,21 +15,11 @@ Row = list[str]
 LOOK = 130  # the first rows: up to 100 of titles, and 30 to show what the data is like
 FOOT = 8  # the last rows, which may be summaries
 SURE, LIKELY = 1e-4, 0.02  # chances that a sample would look like a summary: leave it out, or ask
-_VALUE = re.compile(r"[-+−(<>$€£¥ ]*([.,]?\d|inf$)", re.I)  # how any number or date starts
-
-
-def is_word(cell: str) -> bool:
-    return not (_VALUE.match(cell) or cell.lower() in MARKERS or cell.lower() in TRUTH)
-
-
-@lru_cache(1000)
-def number(cell: str) -> float | None:
-    return x if (x := as_number(cell)) is not None else as_number(cell, ",")
 
 
 def extent(row: Row) -> int:
     """The count of cells up to the last that is filled."""
-    return next(j for j in range(len(row), 0, -1) if row[j - 1])
+    return len(row) if row[-1] else next(j for j in range(len(row), 0, -1) if row[j - 1])
 
 
 def find_header(
@@ -58,8 +46,10 @@ def find_header(
         rows = [rows[0][1:], *rows[1:]]
 
     def kind(row: Row, first: bool) -> str:
-        cells = [row[j] for j in data if j < len(row) and row[j].lower() not in MARKERS]
-        words, full = sum(map(is_word, cells)), extent(row) >= width
+        cells = {j: row[j] for j in data if j < len(row) and row[j].lower() not in MARKERS}
+        # In a first heading above plain numbers, 850 nm is a word too.
+        odd = {j for j in cells if first and number(cells[j]) is None and number(data[j][0])}
+        words, full = sum(j in odd or is_word(cells[j]) for j in cells), extent(row) >= width
         if spaced and len(row) > width and words:
             return "title"
         if not first and (not data or any(row[j : j + 1] == [word] for j, word in levels)):
@@ -69,9 +59,11 @@ def find_header(
         ask = header is None and not expected
         if full and header is not False and _is_axis(row, data, body[-1], words, first, ask):
             return "heading"
+        if not first and {*map(str.lower, row)} <= MARKERS:  # a dash for each unit
+            return "heading"
         if not full:
             return "unclear" if cells and not words else "title"
-        return "data" if 2 * words < len(cells) else "unclear"
+        return "data" if cells and not words else "unclear"
 
     kinds: list[str] = []
     for row in rows:
@@ -113,7 +105,8 @@ def find_square(rows: list[Row]) -> tuple[Row, int, int] | None:
         stops = [plain(other[j]) for other in rows[i + 1 :] if j < len(other)]
         names = row[: extent(row)]
         names = ["", *names] if len(names) == len(stops) and plain(row[0]) in stops else names
-        complete = len(rows) == LOOK or len(names) - j - 1 == len(stops)
+        complete = len(rows) >= 20 or len(names) - j - 1 == len(stops)
+        complete &= number(names[j]) is None if j < len(names) else False  # the corner
         if complete and len({*stops} & {*map(plain, names[j + 1 :])}) == len(stops) > 1:
             return [""] * (j + 1) + names[j + 1 :], i, i + 1
     return None
@@ -125,7 +118,7 @@ def _has(row: Row, expected: Sequence[str]) -> bool:
 
 def _is_axis(row: Row, data: dict[int, Row], last: Row, words: int, first: bool, ask: bool) -> bool:
     """Whether numbers are headings, such as wavelengths: in order, and unlike the numbers below."""
-    cells = {j: x for j in data if (x := number(row[j])) is not None}
+    cells = {j: v for j in data if (v := number(row[j])) is not None}
     values = [*cells.values()]
     in_order = len({*values}) == len(values) > 2 and sorted(values) in (values, values[::-1])
     if not (in_order or words and cells):
@@ -167,44 +160,48 @@ def is_counter(values: Array, least: int = 6) -> bool:
 
 def are_names(cells: Any) -> bool:
     """Text that mostly differs. Replicates repeat a name a few times, one after the other."""
-    import pandas as pd
-
-    if 2 * sum(is_word(c := text_of(cell)) or is_code(c) for cell in cells[:20]) <= len(cells[:20]):
+    if len(getattr(cells, "categories", cells)) < min(6, len(cells)):
         return False
-    codes, distinct = pd.factorize(cells)
-    n, runs = len(distinct), 1 + np.count_nonzero(np.diff(codes))
+    if 2 * sum(is_label(text_of(cell)) for cell in cells[:20].tolist()) <= len(cells[:20]):
+        return False
+    codes, distinct = cells.factorize()
+    n, runs = len(distinct), 1 + int(np.count_nonzero(np.diff(codes)))
     return n == len(cells) or n >= 6 and (2 * n > len(cells) or n == runs >= len(cells) / 4)
 
 
-def count_summaries(numbers: Array) -> tuple[int, float]:
-    """How many of the last rows are statistics of the rows above, a sum or a mean among them; and
-    the chance that samples would agree as closely. `numbers` is (rows, columns), with gaps."""
-    m, tail = len(numbers), numbers[-FOOT:]
-    # A cell is as exact as its last digit, and rounding adds up in a sum.
-    places = 10.0 ** np.arange(7)[:, None, None]
-    unit = 1 / places.ravel()[(np.abs(np.rint(tail * places) / places - tail) > 0)[:-1].sum(0)]
-    unit = np.maximum(unit, 1e-6 * np.abs(tail))
+@np.errstate(all="ignore")
+def count_summaries(numbers: Array, most: int) -> tuple[int, float]:
+    """How many of the `most` last rows are statistics of those above, a sum or a mean among them;
+    and the chance that samples would agree as closely. `numbers` is (rows, columns), with gaps."""
+    top, tail = numbers[:-most], numbers[-most:].copy()
+    tail[:, [j for j, column in enumerate(numbers.T[:2]) if is_counter(column)]] = np.nan
+    total, count, filled = top.sum(0), np.full(top.shape[1], len(top)), tail == tail
+    for j in np.flatnonzero(np.isnan(total) & filled.any(0)):
+        known = top[:, j][top[:, j] == top[:, j]]
+        total[j], count[j] = known.sum(), len(known)
+    # Row k of these is for the rows above tail[k]. A cell is as exact as its last digit.
+    totals = np.cumsum([total, *np.where(filled, tail, 0)[:-1]], 0)[:, None]
+    counts = np.cumsum([count, *filled[:-1]], 0)[:, None]
+    scales = 10.0 ** np.arange(6)[:, None, None]
+    digits = (np.rint(tail * scales) / scales != tail).sum(0)
+    slack = 0.6 * np.maximum(0.1**digits, 1e-6 * np.abs(tail))
+    means = ~(np.abs(tail - totals / counts) > slack)  # a gap agrees with anything
+    sums = ~(np.abs(tail - totals) > slack * np.sqrt(counts)) & ~means  # rounding adds up
 
-    def agree(cells: Array, value: Array, slack: Array) -> Array:
-        return ~(np.abs(cells - value) > slack)  # a gap agrees with anything
-
-    for k in range(min(FOOT, m - 2), 0, -1):
-        above, block, slack = numbers[:-k], tail[-k:], 0.6 * unit[-k:]
-        n, total = (above == above).sum(0), np.nansum(above, 0)
-        sums = agree(block, total, slack * np.sqrt(n)) & ~agree(block, total / n, slack)
-        summary = (sums | agree(block, total / n, slack)).all(1) & (block == block).any(1)
-        if not summary.any():
-            continue
-        sd = np.nanstd(above, 0, ddof=1)
-        others = [n, sd, sd**2, sd / np.sqrt(n), sd * np.sqrt(1 - 1 / n), 100 * sd * n / total]
-        others += list(np.nanquantile(above, [0, 0.25, 0.5, 0.75, 1], 0))
-        known = summary | np.any([agree(block, other, slack).all(1) for other in others], 0)
-        i = int(summary.argmax())
-        near = agree(above, block[i], slack[i])
-        if known[0] and not near.all(1).any():  # or it is like a sample, such as a centre point
-            spread = np.where(sums[i], np.abs(total) / np.sqrt(n), sd)
-            chances = np.fmin(1, np.fmax(near.mean(0), slack[i] / spread))
-            chances[(above == block[i]).mean(0) > 0.2] = 1  # a level of a designed experiment
-            if (chance := chances.prod()) <= SURE or known.all():
-                return k, chance
+    for k, i in np.argwhere((means | sums).all(2) & filled.any(1) & np.tri(most, dtype=bool).T):
+        above = np.ma.masked_invalid(numbers[: k - most])
+        n, mean = counts[k, 0], totals[k, 0] / counts[k, 0]
+        sd = above.std(0, ddof=1).filled(np.nan)
+        others = [n, sd, sd**2, sd / n**0.5, sd * (1 - 1 / n) ** 0.5, 100 * sd / mean]
+        others += [x.filled(np.nan) for x in (above.min(0), above.max(0), np.ma.median(above, 0))]
+        fits = means[k] | sums[k] | [~(np.abs(tail - other) > slack) for other in others]
+        known = fits.all(2).any(0)[k:]
+        near = ~(np.abs(above.data - tail[i]) > slack[i])
+        spread = np.where(sums[k, i], np.abs(totals[k, 0]) / n**0.5, sd)
+        chances = np.fmin(1, np.fmax(near.mean(0), slack[i] / spread))
+        centre = tail[i] == (others[-3] + others[-2]) / 2  # or a level of a designed experiment
+        chances[centre | ((above.data == tail[i]).mean(0) > 0.2)] = 1
+        like_a_sample = (near & (above.data == above.data) | ~filled[i]).all(1).any()
+        if known[0] and not like_a_sample and (chances.prod() <= SURE or known.all()):
+            return most - k, chances.prod()
     return 0, 1.0

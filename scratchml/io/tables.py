@@ -13,7 +13,7 @@ from ..errors import OptionError
 from ..files import PathLike, naming
 from ..names import is_range, listed, plain, refuse_repeats, some
 from . import layout
-from .sheets import Sheet, open_sheet
+from .sheets import Options, Sheet, open_sheet
 
 SAMPLE_HEADING = re.compile(
     r"(?i)id|name|row ?names|样品|样本|编号|名称|(sample|specimen)[ _]*(id|name|no\.?|number)?"
@@ -66,23 +66,21 @@ def read_table(
     for row numbers and sample names. What is left out is logged, and listed in `remarks`.
     """
     kinds, optional = dict(kinds or {}), listed(optional_target)
-    own = (
-        None if target is None and not (targets or optional) else [] if targets else listed(target)
-    )
-    asked = [*(own or []), *listed(groups), *listed(weights), *listed(ignore), *listed(features)]
+    own = [] if targets or optional and target is None else target
+    asked = [*listed(own), *listed(groups), *listed(weights), *listed(ignore), *listed(features)]
     expected = [c for c in asked if isinstance(c, str) and not is_range(c)]
     written = {plain(c) for c in [*listed(groups), *(c for c in kinds if kinds[c] == "category")]}
 
     def verbatim(name: str) -> Any:
         return SAMPLE_HEADING.fullmatch(name) or written and plain(name) in written
 
-    options = encoding, header, decimal, sheet, separator, dayfirst, transpose, footer, variable
+    how = encoding, header, decimal, sheet, separator, dayfirst, transpose, footer, variable
     with naming(path):
-        file = open_sheet(path, expected, verbatim, *options)
+        file = open_sheet(path, expected, verbatim, Options(*how))
         if features is not None and listed(features) == [file.variable]:
             features = None
         ys = _target_columns(file, own)
-        if optional and not own and not variable:
+        if optional and not ys and not variable:
             present = {*map(plain, [*file.names, *file.variables])}
             ys = file.find(optional) if {*map(plain, optional)} <= present else []
         grouping, weighing = file.find(listed(groups)), file.find(listed(weights))
@@ -91,7 +89,8 @@ def read_table(
         if targets:  # a copy of the target is no feature
             copies = {*map(plain, listed(target))}
             taken |= {j for j, name in enumerate(file.names) if plain(name) in copies}
-        chosen = file.find(listed(keep if features is None else features))
+        wanted = listed(keep) + [*kinds] if features is None else listed(features)
+        chosen = [j for j in file.find(wanted) if features is not None or j not in taken]
         others = sorted({*range(len(file.names))} - taken - {*chosen})
         left_out, sample = _labels(file, others, len(chosen))
         if features is None:
@@ -100,7 +99,7 @@ def read_table(
                 names = [file.names[j] or j + 1 for j in left_out if left_out[j] == why]
                 file.remarks.append(f"Left out {some('column', names)}: {why}.")
         if not chosen:
-            raise ValueError("It has no feature columns besides the target.")
+            raise ValueError(" ".join(["It has no features besides the target.", *file.remarks]))
         if {*chosen} & {*ys}:
             raise ValueError("The target cannot be a feature too.")
         for j in chosen + ys:
@@ -129,7 +128,7 @@ def read_table(
     if targets:
         with naming(targets):
             expected = [c for c in listed(target) if isinstance(c, str)]
-            second = open_sheet(targets, expected, verbatim, encoding)
+            second = open_sheet(targets, expected, verbatim, Options(encoding))
             _join(table, second, _target_columns(second, target), kinds)
     file.report(path)
     return table
@@ -146,33 +145,35 @@ def _target_columns(file: Sheet, target: Any) -> list[int]:
 def _labels(file: Sheet, among: list[int], n_kept: int) -> tuple[dict[int, str], int | None]:
     """The columns that only label rows, each with the reason; and the one that names samples."""
     found: dict[int, str] = {}
+    m = len(file.numbers)
+    for j in file.cells.keys() & among:  # a counter is text if "Total" stood below it
+        if text_of(file.cells[j][0]).isdecimal() and all(
+            map(str.isdecimal, texts := file.texts(j))
+        ):
+            file.numbers[:, j] = texts
     first, span = file.numbers[0].tolist(), (file.numbers[-1] - file.numbers[0]).tolist()
     for j in among:
         name, unnamed = file.names[j], UNNAMED.fullmatch(file.names[j])
-        if j in file.cells and layout.are_names(file.cells[j]) or SAMPLE_HEADING.fullmatch(name):
+        if SAMPLE_HEADING.fullmatch(name) or j in file.cells and layout.are_names(file.cells[j]):
             found[j] = "names of samples"
         elif first[j] != first[j] and (unnamed or not file.has_header) and not any(file.texts(j)):
             found[j] = ""
         elif unnamed and any(file.names[j + 1 :]) and len(found) == j:
             if not (file.numbers[:, j] % 1 > 0).any():
                 found[j] = "an index, since it has no name"
-        elif (
-            unnamed and not any(file.names[j:]) and file.texts(j).count("") > len(file.numbers) / 2
-        ):
+        elif unnamed and not any(file.names[j:]) and 2 * file.texts(j).count("") > m:
             found[j] = "notes beside the table"
-        elif not file.variable and span[j] % 1 == 0 and not 1900 <= first[j] <= 2100:  # not years
-            shuffled = j == 0 and len(file.numbers) >= 20
-            if layout.is_counter(np.sort(file.numbers[:, j]) if shuffled else file.numbers[:, j]):
+        elif not file.variable and span[j] % 1 == 0 and not 1600 <= first[j] <= 2100:  # not years
+            values = file.numbers[:, j]
+            shuffled = j == 0 and m >= 20 and np.ptp(values) == m - 1
+            if layout.is_counter(np.sort(values) if shuffled else values):
                 found[j] = "row numbers, since it goes up by one"
     counters = [j for j in found if found[j].startswith("row")]
     if counters and len(found) == len(among) and not n_kept:  # x = 1, 2, 3... is all there is
         del found[counters.pop()]
     names = [j for j in found if found[j].startswith("names")]
-    return found, min(
-        names + counters,
-        key=lambda j: (not SAMPLE_HEADING.fullmatch(file.names[j]), j in counters),
-        default=None,
-    )
+    headed = [j for j in names if SAMPLE_HEADING.fullmatch(file.names[j])]
+    return found, next(iter(headed + names + counters), None)
 
 
 def _features(file: Sheet, columns: list[int], kinds: Mapping[str, str]) -> Any:
@@ -194,9 +195,8 @@ def _features(file: Sheet, columns: list[int], kinds: Mapping[str, str]) -> Any:
     if not others:
         return X
     numbers = iter(X.T)
-    return pd.DataFrame(
-        {file.names[j]: others[j] if j in others else next(numbers) for j in columns}, copy=False
-    )
+    frame = {file.names[j]: others[j] if j in others else next(numbers) for j in columns}
+    return pd.DataFrame(frame, copy=False)
 
 
 def _target(file: Sheet, columns: list[int], kinds: Mapping[str, str]) -> Any:
@@ -204,12 +204,8 @@ def _target(file: Sheet, columns: list[int], kinds: Mapping[str, str]) -> Any:
         return file.floats(columns) if columns else None
     j = columns[0]
     kind = kinds.get(plain(file.names[j]))
-    if (
-        j in file.cells
-        and not kind
-        and {*map(str.lower, map(text_of, file.cells[j][:50]))} & {*TRUTH}
-    ):
-        kind = "category"
+    if j in file.cells and any(text_of(c).lower() in TRUTH for c in file.cells[j][:50].tolist()):
+        kind = kind or "category"
     column = file.typed(j, kind)
     if column.kind == "date":
         raise ValueError(f"The target, {file.names[j]!r}, holds dates, and not numbers or classes.")
@@ -235,16 +231,13 @@ def _join(table: Table, file: Sheet, columns: list[int], kinds: Mapping[str, str
             raise ValueError(f"None of its names, such as {names[0]!r}, match ones like {other!r}.")
         if absent := sorted({*table.sample_names} - {*names}):
             file.remarks.append(f"There is no target for {some('sample', absent)}.")
-            y = np.concatenate(
-                [y, np.full_like(y[:1], None, float if y.dtype.kind == "f" else object)]
-            )
+            gap = np.full_like(y[:1], None, float if y.dtype.kind == "f" else object)
+            y = np.concatenate([y, gap])
         if unused := sorted({*names} - {*table.sample_names}):
             file.remarks.append(f"Left out {some('sample', unused)}: not in the table.")
         y = y[at]
     elif len(y) != m:
         raise ValueError(f"It has {len(y):,} rows for the table's {m:,}, and no names to match by.")
-    table.y, table.target_names = (
-        y,
-        [file.names[j] if file.has_header or file.variable else f"y{j + 1}" for j in columns],
-    )
+    named = file.has_header or file.variable
+    table.y, table.target_names = y, [file.names[j] if named else f"y{j + 1}" for j in columns]
     table.remarks += [f"In the file of targets: {remark}" for remark in file.remarks]
