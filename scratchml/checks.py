@@ -28,6 +28,7 @@ def checked(function: F, any_depth: bool = False) -> F:
     """The function, behind a door that checks its arguments. Networks must have two layers."""
     signature = inspect.signature(function)
     names = list(signature.parameters)
+    optional = [name for name in names if signature.parameters[name].default is None]
 
     @functools.wraps(function)
     def door(*args: Any, **kwargs: Any) -> Any:
@@ -35,6 +36,7 @@ def checked(function: F, any_depth: bool = False) -> F:
             given = signature.bind(*args, **kwargs).arguments
         else:
             given = dict(zip(names, args, strict=False))
+        given = {name: x for name, x in given.items() if x is not None or name not in optional}
         _check_settings(given)
         _check_arrays(given, any_depth)
         with np.errstate(under="ignore"):  # e^-800 is meant to round to 0
@@ -55,21 +57,17 @@ def unchecked(function: F) -> F:
 
 def _check_settings(given: Arrays) -> None:
     for name, value in given.items():
-        if value is None and name in ("scale", "batch_size"):
-            continue
         if name in ("dim", "n_x", "n_h", "n_y", "batch_size"):
             given[name] = whole_number(name, value)
         elif name in ("num_iterations", "epochs"):
             given[name] = whole_number(name, value, least=0)
         elif name in ("lambd", "scale"):
             given[name] = positive_number(name, value, or_zero=True)
-        elif name == "keep_prob" or name == "learning_rate" and not _automatic(given):
+        elif name in ("learning_rate", "keep_prob"):
             given[name] = positive_number(name, value)
     if given.get("keep_prob", 1) > 1:
         raise ValueError("keep_prob is the share of units to keep: at most 1, which is no dropout.")
-    if given.get("rule") is not None and (
-        not callable(given["rule"]) or given["rule"] in RULES.values()
-    ):
+    if "rule" in given and (not callable(given["rule"]) or given["rule"] in RULES.values()):
         raise TypeError("rule must be made with its learning rate, as in rule=rules.adam(0.001).")
     if "sizes" in given:
         if np.ndim(given["sizes"]) != 1 or len(given["sizes"]) < 2:
@@ -77,11 +75,6 @@ def _check_settings(given: Arrays) -> None:
         given["sizes"] = [whole_number("Each size", size) for size in given["sizes"]]
     if given.get("output") == "softmax" and given.get("sizes", [given.get("n_y")])[-1] == 1:
         raise ValueError("A softmax has an output for each class, so n_y must be at least 2.")
-
-
-def _automatic(given: Arrays) -> bool:
-    """Only `nn_model`, which takes n_h, can choose its own learning rate."""
-    return given["learning_rate"] is None and "n_h" in given
 
 
 def _check_arrays(given: Arrays, any_depth: bool) -> None:
@@ -94,7 +87,7 @@ def _check_arrays(given: Arrays, any_depth: bool) -> None:
     if "w" in given:
         given["w"], given["b"] = _logistic(given["w"], given["b"], dtype)
         n_x, n_y, model = len(given["w"]), 1, _LOGISTIC
-    elif "parameters" in given and not ("A2" in given and given["parameters"] is None):
+    elif "parameters" in given:
         model = given["parameters"] = _network(given["parameters"], dtype, any_depth)
         n_x, n_y = model["W1"].shape[1], len(model[f"W{len(model) // 2}"])
     elif "X_train" in given:
@@ -114,8 +107,12 @@ def _check_arrays(given: Arrays, any_depth: bool) -> None:
         if y in given:
             given[y] = _targets(y, given[y], x, given[x], n_y, model)
 
-    if given.get("validation") is not None:
-        given["validation"] = _validation(given["validation"], n_x, n_y, model)
+    if "validation" in given:
+        if not isinstance(pair := given["validation"], tuple | list) or len(pair) != 2:
+            raise ValueError("validation must be a pair of examples and targets: (X_val, Y_val).")
+        X = _matrix("X_val", pair[0])
+        _features("X_val", X, n_x)
+        given["validation"] = X, _targets("Y_val", pair[1], "X_val", X, n_y, model)
     if "cache" in given:
         _cache(given["cache"], model, given["X"])
     if "grads" in given:
@@ -236,16 +233,6 @@ def _network(parameters: Any, dtype: Any, any_depth: bool) -> Parameters:
             )
         inputs = len(W)
     return parameters | {name: np.asarray(array, dtype) for name, array in arrays.items()}
-
-
-def _validation(
-    pair: Any, n_x: int | None, n_y: int | None, model: Parameters
-) -> tuple[Array, Array]:
-    if not isinstance(pair, tuple | list) or len(pair) != 2:
-        raise ValueError("validation must be a pair of examples and their targets: (X_val, Y_val).")
-    X = _matrix("X_val", pair[0])
-    _features("X_val", X, n_x)
-    return X, _targets("Y_val", pair[1], "X_val", X, n_y, model)
 
 
 def _cache(cache: Arrays, parameters: Parameters, X: Array) -> None:
