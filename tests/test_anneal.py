@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from scratchml import anneal
-from scratchml.anneal import clock
+from scratchml.anneal import clock, swap
 
 WEIGHTS = np.random.default_rng(0).random((7, 7))
 QUICK = {"stage_length": 100, "stop": anneal.max_stages(30)}
@@ -15,12 +15,6 @@ QUICK = {"stage_length": 100, "stop": anneal.max_stages(30)}
 
 def assignment(x):
     return sum(WEIGHTS[i, j] for i, j in enumerate(x))
-
-
-def swap(x, rng):
-    x, (i, j) = list(x), rng.integers(len(x), size=2)
-    x[i], x[j] = x[j], x[i]
-    return x
 
 
 def step(x, rng):
@@ -69,6 +63,29 @@ def test_the_unit_of_energy_changes_nothing():
     for other in others:
         assert other.x == plain.x
         assert other.history.acceptance.tolist() == plain.history.acceptance.tolist()
+
+
+def test_a_huge_constant_changes_nothing():
+    plain, shifted = (
+        anneal.minimize(lambda x, c=c: round(100 * assignment(x)) + c, swap, range(7), **QUICK)
+        for c in (0, 1e15)
+    )
+    assert shifted.history.temperature.tolist() == plain.history.temperature.tolist()
+    assert shifted.x == plain.x
+
+
+@pytest.mark.parametrize("first", [0, 1], ids=["allowed start", "forbidden start"])
+@pytest.mark.parametrize("penalty", [1e6, 1e18, 1e300])
+def test_a_huge_penalty_gives_the_temperature_that_infinity_does(penalty, first):
+    def start_temperature(penalty, seed):
+        def energy(x):
+            return -100 * WEIGHTS[0] @ x if sum(x) <= 4 else penalty
+
+        options = {"stage_length": 1, "stop": anneal.max_stages(1)}
+        return anneal.minimize(energy, anneal.flip, [first] * 7, seed, **options).history[0][0]
+
+    for seed in range(5):
+        assert 0.5 < start_temperature(penalty, seed) / start_temperature(math.inf, seed) < 2
 
 
 def test_a_seed_fixes_the_run_and_global_state_is_untouched():
@@ -187,21 +204,24 @@ def test_restarts_and_callback():
 
 
 @pytest.mark.parametrize("after", [20, 3000])
-def test_ctrl_c_stops_every_restart_and_keeps_the_best(after):
+@pytest.mark.parametrize(
+    ("error", "reason"), [(KeyboardInterrupt, "interrupted"), (ZeroDivisionError, "error")]
+)
+def test_ctrl_c_or_an_error_stops_every_restart_and_keeps_the_best(after, error, reason):
     seen = []
 
     def energy(x):
         seen.append(assignment(x))
         if len(seen) == after:
             seen[-1] = math.inf
-            raise KeyboardInterrupt
+            raise error
         return seen[-1]
 
-    with pytest.raises(KeyboardInterrupt) as caught:
+    with pytest.raises(error) as caught:
         anneal.minimize(energy, swap, list(range(7)), restarts=9)
     result = caught.value.result
     assert result.energy == assignment(result.x) == min(seen)
-    assert result.reason == "interrupted" and len(seen) <= after + 1
+    assert result.reason == reason and len(seen) <= after + 1
 
 
 def test_the_progress_bar_is_for_terminals_unless_asked_for(capsys):

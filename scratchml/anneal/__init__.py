@@ -8,6 +8,7 @@
 from .clock import Deadline, progress_bar
 from .engine import run
 from .functions import minimize
+from .moves import flip, swap, within
 from .problem import Problem, Schedule
 from .result import History, Interrupted, Result, Stage
 from .stopping import (
@@ -35,6 +36,7 @@ __all__ = [
     "fast",
     "final_temperature",
     "fixed_steps",
+    "flip",
     "frozen",
     "geometric",
     "largest_difference",
@@ -46,5 +48,7 @@ __all__ = [
     "small_changes",
     "stable_entropy",
     "stable_mean",
+    "swap",
     "variance",
+    "within",
 ]

@@ -3,18 +3,22 @@
 import copy
 import math
 from collections.abc import Callable, Sequence
+from operator import length_hint
 from typing import Any
 
 import numpy as np
 
 from .clock import Deadline
 from .engine import run
-from .problem import Problem
+from .moves import flip, swap, within
+from .problem import Problem, Schedule
 from .result import Result
 from .stopping import StageLength, Stop
 from .temperature import Cooling, Start
 
 LOWEST = -math.inf  # an energy has to be above this, which NaN is not
+STEPS_PER_ITEM = 200  # in a stage: enough for a Sudoku, or a knapsack of 50
+SHORTEST, LONGEST = 1000, 20_000  # stages; the second keeps a run to about a million steps
 
 
 def minimize(
@@ -34,8 +38,9 @@ def minimize(
 ) -> Result:
     """Find a state of low `energy(x)`, starting from `x0`. An infinite energy forbids a state.
 
-    `neighbor(x, rng)` returns a new state near x, and leaves x as it is.
-    The other options are those of `anneal.run`.
+    `neighbor(x, rng)` returns a new state near x, and leaves x as it is. `anneal.flip`,
+    `anneal.swap` and `anneal.within(bounds)` are ready-made. The more items the state has, the
+    longer the stages are by default. The other options are those of `anneal.run`.
     """
     return run(
         _Functions(energy, neighbor, x0),
@@ -56,6 +61,15 @@ class _Functions(Problem):
         self, energy_of: Callable[..., Any], neighbor: Callable[..., Any], x0: Any
     ) -> None:
         self.energy_of, self.neighbor = energy_of, neighbor
+        if neighbor is flip or neighbor is swap:
+            x0 = x0 if isinstance(x0, np.ndarray) else list(x0)
+            if len(x0) == 0:
+                raise ValueError(f"x0 is empty, so there is nothing to {neighbor.__name__}.")
+        if isinstance(neighbor, within):
+            x0, self.schedule = neighbor.start(x0), neighbor.schedule
+        else:
+            steps = min(max(STEPS_PER_ITEM * _items(x0), SHORTEST), LONGEST)
+            self.schedule = Schedule(stage_length=steps)
         # Other objects may be known by their identity, which a copy would lose.
         self.x0 = copy.copy(x0) if isinstance(x0, list | dict | set | np.ndarray) else x0
         self.start_energy: float | None = None
@@ -104,6 +118,14 @@ class _Functions(Problem):
             f"{_name('energy', self.energy_of)} returned {value!r:.80} for the state {x!r:.200}. "
             "It must return one number that is not NaN, with +inf for a forbidden state."
         )
+
+
+def _items(x: Any) -> int:
+    """The size of a state, such as 81 for nine lists of nine."""
+    parts = x if isinstance(x, list | tuple) else [x]
+    return sum(
+        part.size if isinstance(part, np.ndarray) else length_hint(part, 1) for part in parts
+    )
 
 
 def _name(role: str, function: Callable[..., Any]) -> str:

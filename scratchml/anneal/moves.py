@@ -1,0 +1,78 @@
+"""Ready-made neighbours for `minimize`. Each returns a changed copy of the state.
+
+They pick an index by `int(n * rng.random())`, which is several times quicker than `rng.integers`.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, as_floats
+from .problem import Schedule
+from .stopping import frozen, max_stages
+from .temperature import geometric
+
+ORDERS = 6  # of magnitude, from the width of a coordinate's range down to its finest step
+
+
+def flip(x: Any, rng: np.random.Generator) -> Any:
+    """Flip one to three items of a list or array of 0s and 1s, or of booleans.
+
+    With single flips, trading one item for another means climbing through a far worse state.
+    """
+    y = x.copy()
+    for _ in range(1 + int(3 * rng.random())):
+        i = int(len(x) * rng.random())
+        if isinstance(bit := x[i], np.ndarray) or bit not in (0, 1):
+            raise ValueError(f"anneal.flip needs 0s and 1s, but item {i} is {bit!r:.80}.")
+        y[i] = type(bit)(not bit)
+    return y
+
+
+def swap(x: Any, rng: np.random.Generator) -> Any:
+    """Exchange two items of a list or array."""
+    y, n = x.copy(), len(x)
+    i = int(n * rng.random())
+    j = (i + 1 + int((n - 1) * rng.random())) % n  # any but i
+    y[i], y[j] = x[j], x[i]
+    return y
+
+
+class within:
+    """Move one coordinate of an array of floats, within its (low, high) in `bounds`.
+
+    The size of the step is drawn across many orders of magnitude, so at any temperature some steps
+    suit the present valley, and some leap to another.
+    """
+
+    def __init__(self, bounds: Any) -> None:
+        pairs = as_floats("bounds", bounds).astype(float)
+        if pairs.shape[1:] != (2,) or (pairs[:, 0] > pairs[:, 1]).any():
+            raise ValueError(f"bounds must be a list of (low, high) pairs, not {bounds!r:.80}.")
+        self.bounds = pairs.tolist()
+        # A coordinate settles in far fewer steps than an order or a subset does, but the
+        # temperature has many more orders of magnitude to fall through.
+        steps = 25 * max(len(pairs), 5)
+        self.schedule = Schedule(
+            cooling=geometric(0.72),
+            stage_length=steps,
+            stop=(frozen(2 * steps), max_stages(1000)),
+        )
+
+    def __call__(self, x: Array, rng: np.random.Generator) -> Array:
+        y = np.array(x, float)
+        i = int(len(y) * rng.random())
+        low, high = self.bounds[i]
+        u = 2 * rng.random() - 1  # its sign is the direction; squaring it favours the long steps
+        to = y.item(i) + (high - low if u > 0 else low - high) * 0.1 ** (ORDERS * u * u)
+        y[i] = 2 * low - to if to < low else 2 * high - to if to > high else to  # bounce off a wall
+        return y
+
+    def start(self, x0: Any) -> Array:
+        """Check a first state, and return it as an array."""
+        x, (low, high) = as_floats("x0", x0).astype(float), np.transpose(self.bounds)
+        if x.shape != low.shape:
+            raise ValueError(f"x0 has shape {x.shape}, but there are {len(low)} pairs of bounds.")
+        for i in np.flatnonzero((x < low) | (x > high)):
+            raise ValueError(f"x0[{i}] is {x[i]:g}, outside its bounds {self.bounds[i]}.")
+        return x
