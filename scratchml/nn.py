@@ -83,7 +83,8 @@ def forward_propagation(X: Array, parameters: Parameters) -> tuple[Array, Arrays
     W1, b1, W2, b2 = parameters["W1"], parameters["b1"], parameters["W2"], parameters["b2"]
     g1, g2 = parameters.hidden.function, parameters.final.function  # such as tanh and the sigmoid
 
-    Z1 = W1 @ X + b1  # (n_h, m)
+    Z1 = W1 @ X  # (n_h, m)
+    Z1 += b1  # in place, as this is the largest array that a step makes
     A1 = g1(Z1)  # (n_h, m)
     Z2 = W2 @ A1 + b2  # (n_y, m)
     A2 = g2(Z2)  # (n_y, m)
@@ -126,7 +127,7 @@ def backward_propagation(
     dZ2 = parameters.final.error(A2, Y)  # (n_y, m): (A2 - Y) / m
     dW2 = dZ2 @ A1.mT  # (n_y, n_h)
     db2 = dZ2.sum(axis=-1, keepdims=True)  # (n_y, 1)
-    dZ1 = _back_through(W2, dZ2) * parameters.hidden.slope(Z1, A1)  # (n_h, m)
+    dZ1 = parameters.hidden.slope(Z1, A1) * _back_through(W2, dZ2)  # (n_h, m)
     dW1 = dZ1 @ X.mT  # (n_h, n_x)
     db1 = dZ1.sum(axis=-1, keepdims=True)  # (n_h, 1)
     if lambd:
