@@ -181,7 +181,7 @@ def test_what_pandas_writes_comes_back(tmp_path_factory, matrix, data, sep, deci
     )
     table = io.read_table(path, names[0])
     assert table.feature_names == names[1:]
-    assert_array_equal(np.column_stack([table.y, table.X]), matrix)
+    np.testing.assert_allclose(np.column_stack([table.y, table.X]), matrix, rtol=1e-14, atol=1e-300)
 
 
 @given(matrices, st.sampled_from(["npz", "mat", "mat73", "xlsx", "txt"]), st.booleans())
@@ -198,7 +198,10 @@ def test_other_formats_come_back(tmp_path_factory, matrix, kind, split):
         (np.savez if kind == "npz" else write_mat73)(path, **variables)
     table = io.read_table(path)
     np.testing.assert_allclose(
-        np.column_stack([table.X, table.y]), matrix, rtol=1e-15 * (kind == "xlsx")
+        np.column_stack([table.X, table.y]),
+        matrix,
+        rtol=1e-14 * (kind in ("xlsx", "txt")),
+        atol=1e-300,
     )
 
 

@@ -16,6 +16,7 @@ from ..names import find_columns, plain
 
 WORKBOOKS = ("xlsx", "xlsm", "xlsb", "xls", "ods")
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how they start, where there is no suffix
+ROOM = 2_000_000  # cells of a sheet that cost little, even if they are empty
 Variables = tuple[dict[str, tuple[int, ...]], Callable[[str], Any]]  # shapes, and a way to load one
 
 
@@ -46,16 +47,21 @@ def _check_extent(data: bytes) -> None:
         archive = zipfile.ZipFile(io.BytesIO(data))
     check_bytes(sum(member.file_size for member in archive.infolist()))
     for name in filter(re.compile(r"worksheets/[^/]*xml$").search, archive.namelist()):
-        with unpacking("a workbook"):
-            xml = archive.read(name)
+        with unpacking("a workbook"), archive.open(name) as member:
+            xml = member.read(4000)
+            stated = re.findall(rb'<dimension ref="\w+:([A-Z]+)(\d+)', xml)
+            if stated and _area(*stated[0]) < ROOM:
+                continue
+            xml += member.read()
         cells = re.findall(rb'<c r="([A-Z]+)(\d+)"[^>/]*>', xml) or [(b"A", b"1")]
-        letters = max({column for column, _ in cells}, key=lambda c: (len(c), c))
-        width = sum((letter - 64) * 26**i for i, letter in enumerate(reversed(letters)))
-        if width * int(cells[-1][1]) > max(2_000_000, 100 * len(cells)):
-            where = f"row {int(cells[-1][1])} and column {letters.decode()}"
-            raise ValueError(
-                f"A sheet is nearly empty, but reaches {where}. Delete the stray cell."
-            )
+        column, row = max({c for c, _ in cells}, key=lambda c: (len(c), c)), int(cells[-1][1])
+        if _area(column, row) > max(ROOM, 100 * len(cells)):
+            where = f"row {row} and column {column.decode()}"
+            raise ValueError(f"A nearly empty sheet reaches {where}. Delete the stray cell.")
+
+
+def _area(column: bytes, row: bytes | int) -> int:
+    return int(row) * sum((letter - 64) * 26**i for i, letter in enumerate(reversed(column)))
 
 
 def read_matrices(
