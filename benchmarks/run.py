@@ -6,7 +6,7 @@ import warnings
 
 from measure import HEADER
 
-SUITES = ["textbook", "annealing", "tours", "fitting", "selecting", "edges"]
+SUITES = ["textbook", "annealing", "tours", "suite", "fitting", "spectra", "selecting", "edges"]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)}")

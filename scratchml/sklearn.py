@@ -5,39 +5,65 @@ from typing import Any
 
 import numpy as np
 
+from . import anneal
 from .arrays import Array
 from .files import missing_extra
 from .learn import fit
-from .learn.inputs import as_target
-from .learn.splits import join_identical_rows, search_folds
-from .selection import select_features
+from .learn.dataset import Dataset
+from .learn.splits import assign_folds
+from .selection.jobs import check_sendable
+from .selection.plan import select
+from .selection.request import Request
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
     from sklearn.feature_selection import SelectorMixin
     from sklearn.model_selection import PredefinedSplit, cross_val_score
-    from sklearn.utils import check_random_state
-    from sklearn.utils.multiclass import check_classification_targets, type_of_target
-    from sklearn.utils.validation import check_is_fitted, validate_data
+    from sklearn.utils import check_random_state, column_or_1d
+    from sklearn.utils.multiclass import check_classification_targets
+    from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 except ImportError:
     raise missing_extra("scikit-learn 1.6 or newer", "sklearn", "scratchml.sklearn") from None
 
 __all__ = ["AnnealingSelector", "NetworkClassifier", "NetworkRegressor"]
 
-FLOATS = [np.float64, np.float32]
+
+class _Adapter(BaseEstimator):
+    random_state: Any
+
+    def _seed(self) -> int:
+        """With None, it comes from NumPy's global state, which `np.random.seed` sets."""
+        if isinstance(self.random_state, int | np.integer):
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
+
+    def _table(self, X: Any, reset: bool) -> Any:
+        """A data frame goes on as it is, with its kinds of column and its gaps."""
+        if not reset:
+            check_is_fitted(self)
+        options = {"dtype": None, "ensure_all_finite": "allow-nan", "ensure_min_samples": 1 + reset}
+        skip = hasattr(X, "columns") or isinstance(X, list)  # NumPy would make mixed rows all text
+        return validate_data(self, X, reset=reset, skip_check_array=skip, **options)
+
+    def _target(self, y: Any) -> Any:
+        if y is None:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        return y
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.target_tags.required = True
+        return tags
 
 
-def _seed(random_state: Any) -> int | None:
-    if random_state is None or isinstance(random_state, int | np.integer):
-        return None if random_state is None else int(random_state)
-    return int(check_random_state(random_state).randint(2**31 - 1))
-
-
-class _Network(BaseEstimator):
+class _Network(_Adapter):
     def __init__(
         self,
         hidden: int | None = None,
         *,
+        treatment: str = "auto",
         activation: str | None = None,
         solver: str = "auto",
         lambd: float | None = None,
@@ -49,6 +75,7 @@ class _Network(BaseEstimator):
         random_state: Any = 0,
     ) -> None:
         self.hidden = hidden
+        self.treatment = treatment
         self.activation = activation
         self.solver = solver
         self.lambd = lambd
@@ -59,25 +86,25 @@ class _Network(BaseEstimator):
         self.batch_size = batch_size
         self.random_state = random_state
 
-    def _fit(self, X: Array, y: Array, task: str) -> Any:
-        options = self.get_params()
-        self.model_ = fit(X, y, task, seed=_seed(options.pop("random_state")), **options)
+    def _fit(self, X: Any, y: Any, task: str, sample_weight: Any, groups: Any) -> Any:
+        options = self.get_params() | {"sample_weight": sample_weight, "groups": groups}
+        del options["random_state"]
+        self.model_ = fit(X, y, task, seed=self._seed(), **options)
+        self.n_iter_ = max(len(self.model_.history.training), 1)  # a line is solved in one go
         return self
-
-    def _rows(self, X: Any) -> Array:
-        check_is_fitted(self)
-        return validate_data(self, X, reset=False, dtype=FLOATS)
 
 
 class NetworkRegressor(RegressorMixin, _Network):
     """`scratchml.fit` for quantities, with its options. The `Model` is `model_`."""
 
-    def fit(self, X: Any, y: Any) -> "NetworkRegressor":
-        X, y = validate_data(self, X, y, dtype=FLOATS, multi_output=True, y_numeric=True)
-        return self._fit(X, y, "regression")
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
+    ) -> "NetworkRegressor":
+        X = self._table(X, reset=True)
+        return self._fit(X, self._target(y), "regression", sample_weight, groups)
 
     def predict(self, X: Any) -> Array:
-        X = self._rows(X)
+        X = self._table(X, reset=False)
         return self.model_.predict(X)
 
     def __sklearn_tags__(self) -> Any:
@@ -89,26 +116,58 @@ class NetworkRegressor(RegressorMixin, _Network):
 class NetworkClassifier(ClassifierMixin, _Network):
     """`scratchml.fit` for classes, with its options. The `Model` is `model_`."""
 
-    def fit(self, X: Any, y: Any) -> "NetworkClassifier":
-        X, y = validate_data(self, X, y, dtype=FLOATS)
-        check_classification_targets(y)
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        return self._fit(X, codes, "classification")
+    def __init__(
+        self,
+        hidden: int | None = None,
+        *,
+        class_weight: Any = None,
+        treatment: str = "auto",
+        activation: str | None = None,
+        solver: str = "auto",
+        lambd: float | None = None,
+        networks: int | None = None,
+        max_iterations: int | None = None,
+        early_stopping: bool | None = None,
+        learning_rate: float | None = None,
+        batch_size: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        # scikit-learn finds an estimator's options in its signature, so they are all named again.
+        self.__dict__.update({k: v for k, v in locals().items() if k != "self"})
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
+    ) -> "NetworkClassifier":
+        X, y = self._table(X, reset=True), self._target(y)
+        y = (
+            y
+            if hasattr(y, "name") or isinstance(y, list) and np.ndim(y) == 1
+            else column_or_1d(y, warn=True)
+        )
+        if (labels := np.asarray(y)).dtype.kind == "f":
+            check_classification_targets(labels[np.isfinite(labels)])
+        self._fit(X, y, "classification", sample_weight, groups)
+        self.classes_ = self.model_.classes
+        return self
 
     def predict_proba(self, X: Any) -> Array:
-        X = self._rows(X)
+        X = self._table(X, reset=False)
         return self.model_.predict_proba(X)
 
+    def decision_function(self, X: Any) -> Array:
+        """The log of each class's probability or, for two classes, the log-odds of the second."""
+        logs = np.log(np.maximum(self.predict_proba(X), np.finfo(float).tiny))
+        return logs[:, 1] - logs[:, 0] if logs.shape[1] == 2 else logs
+
     def predict(self, X: Any) -> Array:
-        X = self._rows(X)
-        return self.classes_[self.model_.predict(X)]
+        X = self._table(X, reset=False)
+        return self.model_.predict(X)
 
 
-class AnnealingSelector(SelectorMixin, BaseEstimator):
+class AnnealingSelector(SelectorMixin, _Adapter):
     """`scratchml.select_features`, with its options. The `Selection` is `selection_`.
 
-    With an `estimator`, that scores the subsets instead of the network, by `scoring`, on the same
-    `folds`. The `task` follows the estimator, or else a few whole numbers are taken for classes.
+    With an `estimator`, that scores the subsets, by `scoring` on the `folds`, and sets the `task`.
     """
 
     def __init__(
@@ -120,6 +179,8 @@ class AnnealingSelector(SelectorMixin, BaseEstimator):
         task: str | None = None,
         max_features: int = 10,
         include: Any = None,
+        band: int = 1,
+        class_weight: Any = None,
         hidden: int | None = None,
         folds: int | None = None,
         searches: int = 4,
@@ -134,6 +195,8 @@ class AnnealingSelector(SelectorMixin, BaseEstimator):
         self.task = task
         self.max_features = max_features
         self.include = include
+        self.band = band
+        self.class_weight = class_weight
         self.hidden = hidden
         self.folds = folds
         self.searches = searches
@@ -142,28 +205,42 @@ class AnnealingSelector(SelectorMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> "AnnealingSelector":
-        X, y = validate_data(self, X, y, dtype=FLOATS, multi_output=True, ensure_min_samples=2)
-        options = {k: v for k, v in self.get_params(deep=False).items() if v is not None}
-        seed = _seed(options.pop("random_state", None))
-        estimator, scoring = options.pop("estimator", None), options.pop("scoring", None)
-        if estimator is not None:
-            options.setdefault(
-                "task", "classification" if is_classifier(estimator) else "regression"
-            )
-            target = as_target(y, options["task"], len(X))
-            joined = join_identical_rows(X, groups)
-            folds = search_folds(joined, target.codes, self.folds, np.random.default_rng(seed))
-            options["score"] = partial(_cross_validate, estimator, scoring, PredefinedSplit(folds))
-        elif scoring is not None:
+    def fit(
+        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None
+    ) -> "AnnealingSelector":
+        deadline, seed, task = anneal.Deadline(self.time_limit), self._seed(), self.task
+        X, y = self._table(X, reset=True), self._target(y)
+        if self.estimator is not None:
+            task = task or ("classification" if is_classifier(self.estimator) else "regression")
+        elif self.scoring is not None:
             raise ValueError("scoring applies to an estimator. The network has its own score.")
-        elif len(np.unique(y)) <= 20 and type_of_target(y, raise_unknown=True) == "multiclass":
-            options.setdefault("task", "classification")
-        names = getattr(self, "feature_names_in_", None)
-        self.selection_ = select_features(
-            X, y, seed=seed, groups=groups, feature_names=names, **options
-        )
+        weights = {"sample_weight": sample_weight, "class_weight": self.class_weight}
+        data = Dataset.of(X, y, task, groups=groups, **weights)
+        score = None if self.estimator is None else self._score(data, seed)
+        names = "max_features", "include", "band", "hidden", "folds", "searches", "stage_length"
+        options = {name: getattr(self, name) for name in names}
+        request = Request(data, X, self.n_features, score=score, **options)
+        check_sendable(self.n_jobs, estimator=score)
+        self.selection_ = select(request, data, seed, deadline, self.n_jobs, None)
         return self
+
+    def _score(self, data: Dataset, seed: int) -> Any:
+        count, weights = self.folds or (5 if 20 <= len(data) <= 500 else 3), data.training_weights
+        folds = assign_folds(data.groups, data.target.codes, count, np.random.default_rng(seed))
+        options = {"scoring": self.scoring, "cv": PredefinedSplit(folds), "error_score": "raise"}
+        if np.ptp(weights):
+            if not has_fit_parameter(self.estimator, "sample_weight"):
+                raise ValueError(f"{type(self.estimator).__name__} does not take sample weights.")
+            options["params"] = {"sample_weight": weights}
+        return partial(cross_val_score, self.estimator, **options)
+
+    def transform(self, X: Any) -> Any:
+        """The chosen columns, or the means of the chosen bands."""
+        X = self._table(X, reset=False)
+        chosen = self.selection_.transform(X)
+        # A numeric table comes out as an array, as from scikit-learn's own selectors.
+        numeric = set(self.selection_.model.features.kinds) == {"number"}
+        return np.asarray(chosen) if numeric else chosen
 
     def _get_support_mask(self) -> Array:
         check_is_fitted(self)
@@ -171,10 +248,5 @@ class AnnealingSelector(SelectorMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
-
-
-def _cross_validate(estimator: Any, scoring: Any, cv: Any, X: Array, y: Array) -> Array:
-    return cross_val_score(estimator, X, y, scoring=scoring, cv=cv, error_score="raise")

@@ -1,4 +1,5 @@
 import csv
+import io
 import json
 import os
 import shutil
@@ -7,11 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
+from test_raw_tables import FRAME, NEW, NEW_PRICE, PRICE
 
 import scratchml
 from scratchml import datasets
 from scratchml.cli import main
-from scratchml.selection.scoring import NetworkScorer
+from scratchml.selection.problem import SubsetProblem
 
 
 @pytest.fixture
@@ -42,7 +45,7 @@ def test_select_then_predict_from_the_chosen_columns_alone(run):
     report = json.loads(out)
     assert report["features"] == ["$b_{$", "e"] and report["columns"] == 5
     assert report["score"] > 0.9 > 0.01 > report["baseline_score"]
-    assert len(os.listdir("p")) == 3
+    assert len(os.listdir("p")) == 4
 
     frame = pd.read_csv("t.csv")
     frame[["e", "sample", "$b_{$"]].to_csv("new.csv", index=False, sep=";", decimal=",")
@@ -52,13 +55,38 @@ def test_select_then_predict_from_the_chosen_columns_alone(run):
     np.testing.assert_allclose(written["predicted fat"], scratchml.load("m.h5").predict(frame))
 
 
+def test_a_raw_table_goes_from_fit_to_predict_as_pandas_writes_it(run):
+    FRAME.assign(price=PRICE.mask(PRICE.index < 3), w=1 + FRAME.index % 2).to_csv("raw.csv")
+    out = run("fit raw.csv --target price --weights w -o m.h5 --predictions held.csv").out
+    assert "497 rows, 4 columns (1 number, 1 category, 1 boolean, 1 date)" in out
+    assert all(words in out for words in ("3 rows with no target", "gaps in 1 column", "RMSE"))
+    held = pd.read_csv("held.csv")
+    assert_allclose(held["price"], PRICE[3:])
+    assert_allclose(held["predicted price"], PRICE[3:], atol=1)
+
+    new = NEW.assign(price=NEW_PRICE, town=NEW.town.mask(NEW.index < 2, "Cork"))
+    new.to_csv("new.csv", index=False)
+    printed, model = run("predict m.h5 new.csv --level 0.8"), scratchml.load("m.h5")
+    rows = pd.read_csv(io.StringIO(printed.out))
+    assert_allclose(rows["predicted price"], model.predict(new))
+    assert_allclose(
+        rows[["price low (80%)", "price high (80%)"]].T, model.predict_interval(new, 0.8)
+    )
+    assert rows.unfamiliar[:2].all() and f"{rows.unfamiliar.sum()} of 300 rows" in printed.err
+    assert f"R² {model.score(new, NEW_PRICE):.3f}" in printed.err
+
+    new.assign(price=[*NEW_PRICE[1:], "pending"]).to_csv("new.csv", index=False)
+    assert run("predict m.h5 new.csv --level 0.8").out == printed.out
+    assert "needs 9999 held-out rows" in run("predict m.h5 new.csv --level 0.9999").err
+
+
 def test_fit_and_predict_classes(run):
     assert "--task classification" in run("fit t.csv --target grade", 1).err
     assert (
         "always the majority" in run("fit t.csv --target grade --task classification -o m.h5").out
     )
     rows = list(csv.reader(run("predict m.h5 t.csv").out.splitlines()))
-    assert rows[0] == ["sample", "predicted grade", "P(0)", "P(1)", "P(2)"]
+    assert rows[0] == ["sample", "predicted grade", "P(0)", "P(1)", "P(2)", "unfamiliar"]
     assert np.mean([int(row[1]) for row in rows[1:]] == pd.read_csv("t.csv").grade) > 0.9
     run("select t.csv --target grade --task classification -k 1 --plots p")
     assert Path("p/predictions.png").exists()
@@ -83,6 +111,8 @@ def test_tour(run):
         ("fit t.csv", "--target"),
         ("fit t.csv --target fat -o ./t.csv", "is an input"),
         ("fit t.csv --target fat -o link.csv", "is an input"),
+        ("select t.csv --target fat -o cities.csv", "not a model"),
+        ("fit t.csv --target grade --task classification --class-weight 3", "--class-weight"),
         ("fit t.csv --target fat -o gone/m.h5", "no folder"),
         ("fit t.csv --target fat --encoding klingon", "klingon"),
         ("select t.csv --target fat -k 99", "only 6"),
@@ -106,14 +136,10 @@ def test_a_mistake_gets_one_line_and_changes_no_file(run, command, message):
 
 
 def test_ctrl_c_prints_the_best_so_far(run, monkeypatch):
-    compute = NetworkScorer.compute
+    def interrupted(*_):
+        raise KeyboardInterrupt
 
-    def interrupted(self, subsets):
-        if self.known:
-            raise KeyboardInterrupt
-        return compute(self, subsets)
-
-    monkeypatch.setattr(NetworkScorer, "compute", interrupted)
+    monkeypatch.setattr(SubsetProblem, "propose", interrupted)
     assert "Chosen: " in run("select t.csv --target fat -k 2", 130).out
 
 

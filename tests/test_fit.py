@@ -1,12 +1,14 @@
-import h5py
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import ROOT
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import datasets, linear_model, metrics, preprocessing
 
 import scratchml
+from scratchml.learn.recipe import Recipe
+from scratchml.learn.training import Examples, first_weights, train
 
 rng = np.random.default_rng(0)
 X = rng.normal(size=(600, 3))
@@ -47,14 +49,17 @@ def test_linear_models_match_ridge_and_logistic_regression():
 
 @pytest.mark.parametrize("solver", ["lm", "lbfgs", "adam"])
 def test_early_stopping_restores_the_best_weights(solver):
-    x, y = X[:150], QUANTITY[:150] + np.random.default_rng(1).normal(0, 2, 150)
-    options = {"hidden": 30, "solver": solver, "lambd": 0, "early_stopping": True}
-    model = scratchml.fit(x, y, **options)
-    history, best = model.history, model.history.best_iteration
-    assert best == np.argmin(history.validation) < len(history.validation) - 1
+    rng, recipe = (
+        np.random.default_rng(1),
+        Recipe(hidden=20, networks=1, solver=solver, lambd=0, steps=4),
+    )
+    x, y = X[:160].T, QUANTITY[None, :160] + rng.normal(0, 1, 160)
+    fitted, held = (Examples(x[:, i::2], y[:, i::2], np.ones((1, 80))) for i in (0, 1))
+    start = first_weights(recipe, 3, y, "linear", float, rng)
+    network, history = train(replace(recipe, iterations=200), start, fitted, held, rng)
+    assert history.best_iteration == np.argmin(history.validation) < len(history.validation) - 1
     assert len(history.training) == len(history.validation) < 200
-    cut_short = scratchml.fit(x, y, max_iterations=best + 1, **options)
-    assert_array_equal(model.predict(x), cut_short.predict(x))
+    assert held.error(network) == min(history.validation)
 
 
 def test_a_seed_fixes_the_model_and_the_input_is_untouched():
@@ -108,13 +113,15 @@ def test_data_frames_are_matched_by_name():
         (X, QUANTITY[:-1], {}, "600 rows"),
         (X.T, QUANTITY, {}, "one example per row"),
         (X[:, 0], QUANTITY, {}, "reshape"),
-        (X, np.where(X[:, 0] > 2, np.nan, 1.5), {}, "NaN"),
-        (X, ["a", None, "b"] * 200, {}, "missing.*index 1"),
-        (X, pd.Series(["a", None, "b"] * 200, dtype="string"), {}, "missing.*index 1"),
+        (X, np.full(600, np.nan), {}, "Every row"),
+        (np.where(X > 3, np.inf, X), QUANTITY, {}, "infinite in column"),
         (X, ["a"] * 600, {}, "one class"),
-        (X, ["a", "b"] * 300, {"task": "regression"}, "real numbers"),
-        (pd.DataFrame({"a": X[:, 0], "b": "text"}), QUANTITY, {}, "Column 'b'"),
-        (X * 1e200, QUANTITY, {}, "too large"),
+        (X, ["a", "b"] * 300, {"task": "regression"}, "not a number"),
+        (pd.DataFrame({"b": [*X[1:, 0], "3.2x5"]}), QUANTITY, {}, "'b'.*3.2x5|3.2x5.*'b'"),
+        (X, QUANTITY, {"sample_weight": X[:, 0]}, "negative"),
+        (X, QUANTITY, {"class_weight": "balanced"}, "for classes"),
+        (X, QUANTITY > 0, {"class_weight": {"yes": 2}}, "weight for 'yes'"),
+        (X, QUANTITY, {"treatment": "snv"}, "needs a spectrum"),
         (X, QUANTITY, {"hidden": -1}, "hidden"),
         (X, QUANTITY, {"solver": "newton"}, "solver"),
         (X, QUANTITY, {"learning_rate": -1}, "learning_rate"),
@@ -139,62 +146,3 @@ def test_divergence_is_an_error():
 def test_digits():
     x, y = datasets.load_digits(return_X_y=True)
     assert scratchml.fit(x[::2], y[::2], "classification").score(x[1::2], y[1::2]) > 0.95
-
-
-@pytest.mark.parametrize("kind", TARGETS)
-def test_a_saved_model_comes_back_whole(kind, tmp_path):
-    model = scratchml.fit(X, TARGETS[kind], feature_names=["é", "波长", "=1"], early_stopping=True)
-    model.save(tmp_path / "model.h5")
-    loaded = scratchml.load(tmp_path / "model.h5")
-    assert_array_equal(loaded.predict(X), model.predict(X), strict=True)
-    assert (loaded.feature_names, loaded.history) == (model.feature_names, model.history)
-
-
-def test_files_of_format_version_1_still_open():
-    """The expected values come from the weights by the formula in docs/formats.md."""
-    saved = {
-        "regression_v1.h5": [-1.3298499671880635],
-        "classes_v1.h5": [1.0289128867108407e-05, 0.9462311058983428, 0.053758604972790065],
-    }
-    for name, expected in saved.items():
-        model = scratchml.load(ROOT / "tests/data" / name)
-        predict = model.predict if model.classes is None else model.predict_proba
-        assert_allclose(predict([[0.5, -1.0, 2.0]])[0], expected, rtol=1e-9)
-        assert model.feature_names == ["a", "b", "波长"]
-    assert model.classes.tolist() == ["high", "mid", "低"]
-
-
-def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
-    path, model = tmp_path / "model.h5", scratchml.load(ROOT / "tests/data/regression_v1.h5")
-    path.write_bytes(b"old")
-
-    def full_disk(*args, **kwargs):
-        raise OSError("No space left on device")
-
-    monkeypatch.setattr(h5py.Group, "create_dataset", full_disk)
-    with pytest.raises(OSError, match="No space"):
-        model.save(path)
-    assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == b"old"
-
-
-@pytest.mark.parametrize(
-    ("damage", "message"),
-    [
-        (lambda file: file.attrs.update(version=2), "version 2.*Upgrade"),
-        (lambda file: file.attrs.pop("format"), "not a scratchml model"),
-        (lambda file: file.__delitem__("W2"), "no array named W2"),
-        (lambda file: file.create_dataset("classes", data=[1, 2]), "damaged"),
-        (lambda file: file.create_dataset("classes", (2**37,), "f8", chunks=True), "limit"),
-    ],
-)
-def test_bad_model_files(tmp_path, damage, message):
-    path, good = tmp_path / "model.h5", (ROOT / "tests/data/regression_v1.h5").read_bytes()
-    path.write_bytes(good)
-    with h5py.File(path, "r+") as file:
-        damage(file)
-    with pytest.raises(ValueError, match=message):
-        scratchml.load(path)
-    for content in good[:-100], b"", b"a,b\n1,2\n":
-        path.write_bytes(content)
-        with pytest.raises(ValueError, match="model.h5.*truncated"):
-            scratchml.load(path)

@@ -37,11 +37,24 @@ def test_marquardt_solves_a_stack_as_scipy_solves_each():
         assert_allclose(x, peer.x, atol=1e-4)
 
 
+def test_marquardt_refuses_a_step_that_makes_things_worse():
+    """From 3, Newton's steps on arctan overshoot further and further."""
+    slope = lambda x: 1 / (1 + x[..., None] ** 2)  # noqa: E731
+    solver = Marquardt(np.arctan, slope, np.array([3.0]), np.zeros(1), damping=1e-9)
+    costs = [solver.step() or abs(solver.x[0]) for _ in range(30)]
+    assert costs == sorted(costs, reverse=True) and costs[-1] < 1e-6
+
+
 @given(networks())
 def test_per_example_gradients_match_finite_differences(network):
     parameters, X, _ = network
+    scale = np.linspace(0, 2, X.shape[1])[None]
     measured = finite_differences(
         lambda p: nn.forward_propagation(X, p)[1]["Z2"].ravel(), parameters
     )
     expected = np.vstack([slopes.reshape(-1, slopes.shape[-1]) for slopes in measured.values()])
-    assert_allclose(output_jacobian(parameters, X), expected, atol=1e-7)
+    assert_allclose(
+        output_jacobian(parameters, X, scale),
+        expected * np.tile(scale, len(parameters["b2"])),
+        atol=1e-7,
+    )

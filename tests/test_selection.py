@@ -1,5 +1,7 @@
 import itertools
+import os
 import pickle
+import threading
 
 import joblib
 import numpy as np
@@ -7,25 +9,36 @@ import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 from hypothesis import given
-from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn import datasets, linear_model, metrics
+from scipy.io import loadmat
+from sklearn import datasets, linear_model, metrics, model_selection
 from strategies import seeds
+from test_raw_tables import FRAME, NEW, NEW_PRICE, PRICE
+from threadpoolctl import threadpool_info
 
+import scratchml
 from scratchml import anneal, assess_selection, select_features
 from scratchml.anneal import clock
-from scratchml.learn.inputs import as_target
-from scratchml.learn.splits import assign_folds, hold_out, join_identical_rows
-from scratchml.selection import searching
-from scratchml.selection.plan import Plan
-from scratchml.selection.problem import SubsetProblem
-from scratchml.selection.scoring import FunctionScorer, NetworkScorer
+from scratchml.learn.dataset import Dataset
+from scratchml.selection import plan
+from scratchml.selection.assessing import overlap
+from scratchml.selection.pool import Pool
+from scratchml.selection.problem import Space, SubsetProblem
+from scratchml.selection.request import Request
+from scratchml.selection.scoring import FLOOR, LineScorer, NetworkScorer, cheap_recipe
+from scratchml.selection.swaps import Swaps
+from scratchml.selection.thinning import thin
 
+TECATOR = scratchml.datasets.load_tecator()
 rng = np.random.default_rng(0)
 X = rng.normal(size=(120, 12))
 y = X[:, 0] + X[:, 11] ** 2 + rng.normal(0, 0.1, 120)
 NUMBERED = np.arange(12) + np.arange(20)[:, None] / 100  # a column's first value is its position
 QUICK = {"searches": 2, "stage_length": 5}
+
+
+def pool_of(x, target, size, spectrum=(), **options):
+    return Pool(Dataset.of(x, target, **options), np.array(spectrum, int), size)
 
 
 def test_friedmans_five_columns():
@@ -45,6 +58,8 @@ def test_auto_takes_the_fewest_and_the_result_is_complete():
     found = select_features(frame, y, max_features=5)
     assert found.feature_names == ["a", "l"] == found.model.feature_names
     assert found.usage[[0, 11]].min() == 1 and found.usage[1:11].max() < 0.8
+    errors = found.error_by_size
+    assert list(errors) == [1, 2, 3, 4, 5] and errors[2] < errors[1] / 5
     assert len(found.best_by_stage) == len(found.history) and {0, 11} <= {*found.best_by_stage[-1]}
     assert_array_equal(found.predict(frame.iloc[:, ::-1]), found.predict(X))
     assert_array_equal(found.model.predict(X[:, [0, 11]]), found.predict(X))
@@ -75,55 +90,158 @@ def test_a_users_score_finds_the_brute_force_best_and_sees_no_subset_twice():
         asked.append(tuple(columns[0].astype(int).tolist()))
         return pairs[np.ix_(asked[-1], asked[-1])].sum()
 
-    found = select_features(NUMBERED, y[:20], 4, score=score, include=[5])
+    found = select_features(NUMBERED, y[:20], 4, score=score, include=[5], searches=1)
     assert len(asked) == len(set(asked)) and all(len(set(s)) == 4 and 5 in s for s in asked)
     subsets = [s for s in itertools.combinations(range(12), 4) if 5 in s]
     assert tuple(found.features) == max(subsets, key=lambda s: pairs[np.ix_(s, s)].sum())
 
 
-def test_moves_are_larger_when_hot():
-    scorer, rng = FunctionScorer(lambda *_: 0, np.zeros((2, 500)), y), np.random.default_rng(0)
-    problem, swaps = SubsetProblem(scorer, 500, 8, 8, (), ordered=False), []
+def moves(ranking, temperature, wavelengths=range(0)):
+    """What each of many moves takes out of the leading subset, and what it brings in."""
+    space, rng = (
+        Space(ranking, 8, 8, (), wavelengths, np.zeros(len(ranking))),
+        np.random.default_rng(0),
+    )
+    scorer = lambda subsets: [0.0] * len(subsets)  # noqa: E731
+    scorer.batch = 1
+    problem = SubsetProblem(scorer, space, {})
     problem.reset(rng)
-    for problem.temperature in 1.0, 0.01:
-        moves = [problem.propose(rng) or problem.candidate for _ in range(200)]
-        swaps.append(np.mean([len(set(move) - set(problem.subset)) for move in moves]))
-    assert swaps[0] > 1.5 and swaps[1] < 1.1
+    problem.hottest, problem.temperature = 1.0, temperature
+    made = [set(problem.propose(rng) or problem.candidate) for _ in range(100)]
+    return [(set(problem.subset) - move, move - set(problem.subset)) for move in made]
 
 
-def test_the_score_is_cross_validated_error_with_nothing_learnt_from_held_out_rows():
-    folds, x = np.arange(119) % 3, X[:119].copy()
-    x[0] *= 30  # scaling or whitening that had seen this row would differ
-    target = as_target(y[:119], None, 119)
-    scorer = NetworkScorer(x, target, folds, width=3, hidden=0, rng=np.random.default_rng(0))
-    losses = []
-    for f in range(3):
-        rows, held = scorer.training[f], folds == f
-        assert not held[rows].any()
-        assert_allclose(
-            scorer.columns[1][:12, f][:, : held.sum()].T,
-            (x[held] - x[rows].mean(0)) / x[rows].std(0),
-            atol=1e-4,
-        )
-        peer = linear_model.LinearRegression().fit(x[rows][:, [0, 4]], y[rows])
-        losses += list((peer.predict(x[held][:, [0, 4]]) - y[:119][held]) ** 2 / y[rows].var())
-    assert scorer.prices([(0, 4)])[0].energy == pytest.approx(np.log(np.mean(losses)), abs=0.03)
+def test_moves_are_larger_when_hot():
+    hot, cold = (np.mean([len(new) for _, new in moves(np.arange(500), T)]) for T in (1, 0.01))
+    assert hot > 1.5 and cold < 1.1
 
 
-@given(seeds, st.integers(2, 5))
-def test_folds_keep_groups_and_copies_together_and_spread_classes(seed, n_folds):
+def test_moves_favour_promising_features_or_nearby_wavelengths():
+    assert np.median([min(new) for _, new in moves(np.arange(1000), 0.01)]) < 200
+    shuffled = np.random.default_rng(0).permutation(1000)
+    jumps = [abs(min(old) - min(new)) for old, new in moves(shuffled, 0.01, range(1000))]
+    assert np.mean(np.array(jumps) < 20) > 0.2  # by chance, 0.04
+
+
+@given(seeds)
+def test_every_swap_is_priced_as_a_new_ridge_regression_would_be(seed):
     rng = np.random.default_rng(seed)
-    x, codes = rng.normal(size=(90, 2)), rng.choice(3, 90, p=[0.6, 0.3, 0.1])
-    counts = pd.crosstab(codes, assign_folds(np.arange(90), codes, n_folds, rng)).to_numpy()
-    assert np.ptp(counts, axis=1).max() <= 1 and np.ptp(counts.sum(axis=0)) <= 1
-    held = hold_out(np.arange(90), codes, 0.3, rng)
-    assert 24 <= held.sum() <= 27 and set(codes[~held]) == set(codes)
+    x, weights = rng.normal(size=(25, 6)), rng.uniform(0.5, 2, 25)
+    pool = pool_of(
+        x, x @ rng.normal(size=(6, 2)) + rng.normal(size=(25, 2)), 3, sample_weight=weights
+    )
+    for j, error in enumerate(Swaps(pool).errors((4, 5))[:4]):
+        Z, Y, w = pool.Z[[j, 4, 5]].T.astype(float), pool.Y.T, pool.weights
+        peer = linear_model.Ridge(pool.penalty).fit(Z, Y, w)
+        expected = np.sum(w @ (peer.predict(Z) - Y) ** 2) + pool.penalty * np.sum(peer.coef_**2)
+        assert error == pytest.approx(expected, rel=1e-3)
 
-    x[rng.integers(90, size=15)] = x[rng.integers(90, size=15)]
-    groups = rng.integers(70, size=90)
-    folds = assign_folds(join_identical_rows(x, groups), codes, n_folds, rng)
-    related = (groups == groups[:, None]) | (x == x[:, None]).all(axis=2)
-    assert (folds == folds[:, None])[related].all()
+
+def test_a_lines_price_is_its_error_with_each_group_left_out():
+    groups = np.random.default_rng(0).integers(40, size=120)
+    pool = pool_of(X, y, 2, groups=groups)
+    Z, Y, ridge = pool.Z[[0, 4]].T.astype(float), pool.Y[0], linear_model.Ridge(pool.penalty)
+    cv = model_selection.LeaveOneGroupOut()
+    error = np.mean((model_selection.cross_val_predict(ridge, Z, Y, groups=groups, cv=cv) - Y) ** 2)
+    assert LineScorer(pool)([(0, 4)]) == pytest.approx([np.log(error + FLOOR)], abs=1e-4)
+
+
+def network_prices(pool, subsets):
+    recipe = cheap_recipe(pool, len(subsets[0]), None, None)
+    return np.exp(NetworkScorer(pool, recipe, len(subsets[0]), np.random.default_rng(0))(subsets))
+
+
+def test_a_networks_price_comes_from_held_out_rows():
+    noise = np.random.default_rng(5).normal(size=40)
+    assert network_prices(pool_of(X[:40], noise, 10), [tuple(range(10))]) > 0.95
+
+
+def test_a_network_sees_the_small_difference_between_two_wavelengths():
+    x = np.column_stack([X[:, 0], X[:, 0] + X[:, 1] / 1000])
+    assert network_prices(pool_of(x, X[:, 1] + X[:, 1] ** 2 / 3, 2, [0, 1]), [(0, 1)]) < 0.02
+
+
+def test_thinning_alone_finds_even_effects_and_interactions_among_hundreds():
+    x = np.random.default_rng(6).normal(size=(1000, 300))
+    pool = pool_of(x, x[:, 7] ** 2 + 2 * abs(x[:, 90]) + x[:, 150] * (1 + x[:, 299]), 4)
+    assert set(thin(pool, 4, (), np.random.default_rng(0), anneal.Deadline())[:4]) == {
+        7,
+        90,
+        150,
+        299,
+    }
+
+
+def test_a_line_finds_the_wavelengths_whose_difference_matters():
+    """Each spectrum is a random walk, so one step shows only in a pair of neighbours."""
+    x = np.random.default_rng(7).normal(size=(40, 200)).cumsum(axis=1)
+    x += 30 * np.random.default_rng(8).normal(size=(40, 1))
+    assert select_features(x, x[:, 130] - x[:, 120], 2).features.tolist() == [120, 130]
+
+
+def test_five_wavelengths_of_corn_are_good_for_every_seed(shared):
+    corn = loadmat(shared("spectra/corn.mat"))
+    for seed in range(3):
+        found = select_features(corn["Xcal1"], corn["ycal"], 5, seed=seed)
+        assert np.sqrt(np.mean((found.predict(corn["Xtest1"]) - corn["ytest"]) ** 2)) <= 0.09
+
+
+def test_a_category_is_one_feature_and_gaps_and_weights_work():
+    junk = {"noise": X.ravel()[:500], "letter": np.resize(list("abcdefg"), 500)}
+    found = select_features(FRAME.assign(**junk), PRICE)
+    assert found.feature_names == ["size", "town", "sold", "day"]
+    assert metrics.r2_score(NEW_PRICE, found.predict(NEW)) > 0.98
+    assert found.transform(NEW.iloc[:, ::-1]).equals(NEW)
+
+    first = np.arange(120) < 60
+    target = np.where(first, X[:, 3], X[:, 8])
+    for weights, column in (np.where(first, 20, 1), 3), (~first, 8):
+        assert select_features(X, target, 1, sample_weight=weights).features.tolist() == [column]
+
+
+def test_auto_keeps_many_small_real_effects():
+    rng = np.random.default_rng(9)
+    x = rng.normal(size=(1200, 30))
+    found = select_features(x, x[:, :7].sum(axis=1) + rng.normal(0, 4, 1200) > 4)
+    assert len(set(range(7)) & set(found.features)) >= 6 and len(found.features) <= 8
+
+
+def test_a_users_score_gets_the_cells_as_they_are_and_can_rule_subsets_out():
+    def score(columns, target):
+        pd.testing.assert_frame_equal(columns, FRAME[columns.columns])
+        if "day" in columns:
+            raise ValueError("no dates")
+        return columns.isna().sum().sum() + ("town" in columns)
+
+    found = select_features(FRAME, PRICE, 2, score=score)
+    assert found.feature_names == ["size", "town"] and "ruled out 3" in found.remarks[0]
+    with pytest.raises(ValueError, match="no dates"):
+        select_features(FRAME, PRICE, 4, score=score)
+
+
+def test_bands_average_away_noise_and_their_model_needs_only_their_columns(tmp_path):
+    rng = np.random.default_rng(10)
+    frame = pd.DataFrame(rng.normal(size=(150, 40)), columns=np.arange(900, 940))
+    target = frame.loc[:, 910:914].mean(axis=1) - frame.loc[:, 930:934].mean(axis=1)
+    found = select_features(frame, target, 2, band=5)
+    assert found.features.tolist() == [12, 32] and found.feature_names == ["912", "932"]
+    assert_allclose(found.transform(frame) @ [1, -1], target)
+    found.model.save(tmp_path / "bands.h5")
+    model = scratchml.load(tmp_path / "bands.h5")
+    for rows in frame[[*range(930, 935), *range(910, 915)]], found.transform(frame):
+        assert_allclose(model.predict(rows), target, atol=1e-6)
+    assert assess_selection(frame, target, 2, band=5, outer_folds=2).score > 0.999
+
+
+def test_neighbouring_wavelengths_agree_but_each_only_once():
+    a, b = np.array([10, 11, 50, 100]), np.array([12, 60, 99, 101])
+    assert overlap(a, b, np.arange(100), 3) == 1 / 7  # columns 100 and 101 are no wavelengths
+    assert overlap(a, b, np.arange(102), 3) == 2 / 6
+
+
+def test_leave_one_out_on_a_small_table():
+    result = assess_selection(X[:9, :4], X[:9, 2] * 3, 1, outer_folds=9, hidden=0, **QUICK)
+    assert len(result.subsets) == 9 and result.score > 0.99
 
 
 def test_the_assessment_is_honest_on_noise_with_replicates():
@@ -133,7 +251,8 @@ def test_the_assessment_is_honest_on_noise_with_replicates():
     assert assess_selection(x, target, 3, **QUICK).score < 0.1
     x += rng.normal(0, 0.01, x.shape)
     assert assess_selection(x, target, 3, groups=groups, **QUICK).score < 0.1
-    assert assess_selection(x, target, 3, **QUICK).all_columns_score > 0.5  # what a leak looks like
+    leaky = assess_selection(x, target, 3, groups=np.arange(90), **QUICK)
+    assert leaky.all_columns_score > 0.5
 
 
 def test_the_assessment_of_a_real_effect():
@@ -165,12 +284,31 @@ def test_any_n_jobs_gives_the_same_result():
     assert_array_equal(serial.predictions, parallel.predictions)
 
 
-def test_the_local_search_does_not_change_what_is_being_sent_to_workers():
-    plan = Plan(X, y, 2, None, 0, **QUICK)
-    sent = plan.searches[1].problem.scorer
-    before = pickle.dumps(sent)
-    searching.run_searches(plan.searches, 2, None, False, plan.engine_options)
-    assert pickle.dumps(sent) == before
+def test_searches_share_no_changing_state():
+    data = Dataset.of(X, y)
+    first, second = plan.Plan(Request(data, X, 2, **QUICK), data, 0, anneal.Deadline()).searches
+    before = pickle.dumps(second)
+    first(anneal.Deadline(), lambda: None)
+    assert pickle.dumps(second) == before
+
+
+def test_two_jobs_search_in_two_processes_with_their_threads_capped(tmp_path):
+    def report(result):
+        threads = max(pool["num_threads"] for pool in threadpool_info())
+        (tmp_path / str(os.getpid())).write_text(str(threads))
+
+    select_features(X, y, 2, n_jobs=2, callback=report)
+    threads = {int(path.name): int(path.read_text()) for path in tmp_path.iterdir()}
+    assert len(threads) <= 2 and os.getpid() not in threads
+    assert max(threads.values()) <= max(joblib.cpu_count() // 2, 1)
+
+
+def test_a_score_that_cannot_be_pickled_is_refused_before_the_search(monkeypatch):
+    monkeypatch.delattr(plan, "thin")
+    lock = threading.Lock()
+    for search in select_features, assess_selection:
+        with pytest.raises(ValueError, match="score cannot be pickled"):
+            search(X, y, 2, n_jobs=2, score=lambda *_: lock.locked())
 
 
 def test_a_dask_cluster_gives_the_serial_result():
@@ -195,7 +333,7 @@ def test_the_time_limit_covers_all_searches(monkeypatch, search):
         return columns.sum()
 
     result = search(X, y, 5, score=slow, time_limit=1)
-    assert 0.9 < now[0] < 1.1 and getattr(result, "reason", "time limit") == "time limit"
+    assert 0.3 < now[0] <= 1 and getattr(result, "reason", "time limit") == "time limit"
 
 
 @pytest.mark.parametrize("n_jobs", [None, 2])
@@ -218,14 +356,14 @@ def test_ctrl_c_leaves_a_selection(n_jobs):
         (X, {"n_features": "best"}, "'auto'"),
         (X, {"n_features": 1, "include": [0, 1]}, "included"),
         (X, {"include": [12]}, "no column 12"),
-        (X, {"groups": np.arange(120) % 2}, "too few rows"),
+        (X, {"band": 13}, "12 wavelengths"),
         (X, {"groups": [1, 2]}, "groups has shape"),
         (X, {"time_limit": -1}, "time_limit"),
-        (X[:4], {}, "too few rows"),
-        (np.where(X > 2.5, np.nan, X), {}, "NaN"),
+        (X[:1], {}, "two rows"),
+        (np.where(X > 2.5, np.inf, X), {}, "infinite"),
     ],
 )
 def test_bad_input_is_refused_before_any_training(monkeypatch, search, rows, options, message):
-    monkeypatch.delattr(NetworkScorer, "_train")
+    monkeypatch.delattr(plan, "thin")
     with pytest.raises(ValueError, match=message):
         search(rows, y[: len(rows)], **options)

@@ -1,6 +1,7 @@
 """The practical level: a table in, with one example per row, and a model out."""
 
+from .assessment import Assessment, assess_fit
 from .fitting import fit
-from .model import Model, load
+from .model import Model
 
-__all__ = ["Model", "fit", "load"]
+__all__ = ["Assessment", "Model", "assess_fit", "fit"]

@@ -1,20 +1,22 @@
-"""`fit`: choose a network and a solver for the table, train, and undo the scaling."""
+"""`fit`: from a table to a model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from .. import nn
-from ..arrays import one_of, whole_number
-from ..optim.rules import RULES
-from .inputs import as_rows, as_target
+from ..activations import ACTIVATIONS
+from ..anneal import Deadline
+from ..arrays import fraction, one_of, positive_number, whole_number
+from .contest import blend, candidates
+from .dataset import Dataset
+from .members import Workshop
 from .model import Model
-from .planning import MANY_ROWS, choose_axes, choose_design
-from .scaling import standardize
-from .solvers import first_weights
-from .splits import group_numbers
-from .training import Trainer
+from .recipe import MANY_ROWS
+from .solvers import SOLVERS
+from .spectra import TREATMENTS
+from .trust import Familiar, expected_errors
 
 
 def fit(
@@ -24,97 +26,143 @@ def fit(
     hidden: int | None = None,
     seed: int | None = 0,
     *,
+    sample_weight: Any = None,
+    class_weight: Any = None,
+    groups: Any = None,
+    feature_names: Sequence[str] | None = None,
+    treatment: str = "auto",
     activation: str | None = None,
     solver: str = "auto",
     lambd: float | None = None,
     networks: int | None = None,
     max_iterations: int | None = None,
     early_stopping: bool | None = None,
-    validation_fraction: float = 0.1,
-    patience: int = 5,
+    validation_fraction: float | None = None,
+    patience: int | None = None,
     learning_rate: float | None = None,
     batch_size: int | None = None,
-    groups: Any = None,
-    feature_names: Sequence[str] | None = None,
 ) -> Model:
-    """Train a network to predict y from the rows of X. Options left as None follow from the data.
+    """Learn to predict y from the rows of X: numbers, text, booleans, dates and gaps.
 
     >>> model = fit([[1], [2], [3], [7], [8], [9]], ["low"] * 3 + ["high"] * 3)
     >>> model.predict([[0], [10]]).tolist()
     ['low', 'high']
 
     task            "regression" or "classification"
-    hidden          the number of hidden units; 0 gives a linear model
-    solver          "lm" (regression only), "lbfgs", or on mini-batches "adam", "momentum", "sgd"
-    lambd           the strength of the L2 penalty
-    networks        how many to train and average
-    early_stopping  hold out `validation_fraction` of the rows, stop after `patience` iterations
-                    without progress on them, and keep the best weights; on for mini-batches
+    sample_weight   a weight for each row; a row of weight 0 is not there
+    class_weight    "balanced", or a dict of a weight for each class
     groups          a label for each row; the rows of a group are held out together
+    treatment       of a spectrum: "auto", "none", "snv", "d1", "d2", "snv+d1" or "snv+d2"
+    hidden          0 for a linear model
+
+    By default lines and networks compete on held-out rows, and the model blends the best. Any of
+    these options asks for networks alone:
+
+    hidden          the number of hidden units
+    solver          "lm" (regression only), "lbfgs", or on mini-batches "adam", "momentum", "sgd"
+    lambd           the strength of an L2 penalty, on the weights of the standardized columns
+    networks        how many to train and average; each holds out its own `validation_fraction`
+    early_stopping  stop after `patience` iterations without progress on those rows (the default)
     """
-    X, names = as_rows(X, feature_names)
-    target, rng = as_target(y, task, len(X)), np.random.default_rng(seed)
-    one_of("solver", solver, ("auto", "lm", "lbfgs", *RULES))
-    if solver == "lm" and target.classes is not None:
-        raise ValueError("The solver 'lm' is for regression. For classes, use 'lbfgs' or 'adam'.")
-    if solver == "auto" and (len(X) > MANY_ROWS or learning_rate or batch_size):
-        solver = "adam"
-    if hidden is not None:
-        whole_number("hidden", hidden, least=0)
-
-    Z, center, gain = standardize(X)
-    Y, regression = target.matrix(), target.classes is None
-    if regression:
-        Y, y_center, y_gain = standardize(Y)
-    compress = solver not in RULES and (regression or len(Z) < Z.shape[1])
-    axes = choose_axes(Z, whiten=lambd is None, compress=compress)
-    Z = Z if axes is None else Z @ axes.T
-    design = choose_design(solver, hidden, regression, len(Z), Z.shape[1], Y.shape[1])
-    solver, hidden = design.solver, design.hidden
-    networks = whole_number("networks", design.networks if networks is None else networks)
-    dtype = np.float64 if solver == "lm" else np.float32
-    Z, Y = Z.astype(dtype, copy=False).T, Y.T.astype(dtype, order="C")
-
-    trainer = Trainer(
-        solver,
-        lambd,
-        max_iterations,
-        early_stopping,
-        validation_fraction,
-        patience,
-        learning_rate,
-        batch_size,
-        group_numbers(groups, len(X)),
-        target.codes,
-        rng,
+    data = Dataset.of(
+        X,
+        y,
+        task,
+        sample_weight=sample_weight,
+        class_weight=class_weight,
+        groups=groups,
+        feature_names=feature_names,
     )
-    activation = activation or ("tanh" if solver == "lm" else "relu")
-    starts = [
-        first_weights(len(Z), hidden, len(Y), activation, target.output, dtype, rng)
-        for _ in range(networks)
-    ]
+    wishes = network_wishes(
+        data,
+        hidden=hidden,
+        activation=activation,
+        solver=solver,
+        lambd=lambd,
+        networks=networks,
+        max_iterations=max_iterations,
+        early_stopping=early_stopping,
+        validation_fraction=validation_fraction,
+        patience=patience,
+        learning_rate=learning_rate,
+        batch_size=batch_size,
+    )
+    return fit_dataset(data, seed, treatment, wishes)
+
+
+def network_wishes(
+    data: Dataset,
+    *,
+    hidden: int | None = None,
+    activation: str | None = None,
+    solver: str = "auto",
+    lambd: float | None = None,
+    networks: int | None = None,
+    max_iterations: int | None = None,
+    early_stopping: bool | None = None,
+    validation_fraction: float | None = None,
+    patience: int | None = None,
+    learning_rate: float | None = None,
+    batch_size: int | None = None,
+) -> dict[str, Any]:
+    """Check the options that a user has set, and turn them into fields of a `Recipe`."""
+    counts = {"networks": networks, "max_iterations": max_iterations}
+    counts |= {"patience": patience, "batch_size": batch_size}
+    wishes: dict[str, Any] = {
+        name.removeprefix("max_"): whole_number(name, count)
+        for name, count in counts.items()
+        if count is not None
+    }
+    if hidden is not None:
+        wishes["hidden"] = whole_number("hidden", hidden, least=0)
+    if activation is not None:
+        one_of("activation", activation, ACTIVATIONS)
+        wishes["activation"] = activation
+    if lambd is not None:
+        wishes["lambd"] = positive_number("lambd", lambd, or_zero=True)
+    if learning_rate is not None:
+        wishes["learning_rate"] = positive_number("learning_rate", learning_rate)
+    if validation_fraction is not None:
+        wishes["folds"] = max(2, round(1 / fraction("validation_fraction", validation_fraction)))
+    if early_stopping is not None:
+        wishes["folds"] = wishes.get("folds", 5) if early_stopping else 0
+    one_of("solver", solver, ("auto", *SOLVERS))
+    if solver != "auto":
+        wishes["solver"] = solver
+    if solver == "lm" and data.target.classes is not None:
+        raise ValueError("The solver 'lm' is for regression. For classes, use 'lbfgs' or 'adam'.")
+    if solver in ("lm", "lbfgs") and (learning_rate or batch_size):
+        raise ValueError(f"The solver {solver!r} has no learning_rate or batch_size.")
+    return wishes
+
+
+def fit_dataset(
+    data: Dataset,
+    seed: int | None,
+    treatment: str,
+    wishes: dict[str, Any],
+    deadline: Deadline | None = None,
+) -> Model:
+    """Once a `deadline` has passed, no further candidate is made."""
+    one_of("treatment", treatment, ("auto", *TREATMENTS))
+    # Once merged, a table gives the same model in any order, and with copies as with weights.
+    data = data.merged() if len(data) <= MANY_ROWS else data
+    shop = Workshop(data, np.random.default_rng(seed))
     with np.errstate(under="ignore"):
-        trained, histories = zip(*(trainer.train(start, Z, Y) for start in starts), strict=True)
+        found = candidates(shop, treatment, wishes, Deadline(deadline))
+    shares, errors = blend(shop, found)
+    order = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
+    members = [replace(found[i].member, share=float(shares[i])) for i in order]
 
-    # Scaling is linear, so it folds into the weights, which then work in the user's own units.
-    network = _average(trained)
-    network["W1"] = (network["W1"] if axes is None else network["W1"] @ axes) * gain
-    if regression:
-        spread = np.divide(1, y_gain, out=np.zeros_like(y_gain), where=y_gain > 0)[:, None]
-        network["W2"] = spread * network["W2"]
-        network["b2"] = spread * network["b2"] + y_center[:, None]
-    flat = target.values.ndim == 1
-    return Model(network, center, target.classes, flat, names, target.names, solver, histories[0])
-
-
-def _average(networks: Sequence[nn.Parameters]) -> nn.Parameters:
-    """The mean of several networks' logits is one network, with all their hidden units."""
-    arrays = {
-        name: [network[name].astype(np.float64) for network in networks] for name in networks[0]
-    }
-    return networks[0] | {
-        "W1": np.vstack(arrays["W1"]),
-        "b1": np.vstack(arrays["b1"]),
-        "W2": np.hstack(arrays["W2"]) / len(networks),
-        "b2": np.mean(arrays["b2"], axis=0),
-    }
+    target = data.target
+    return Model(
+        features=data.features,
+        members=members,
+        classes=target.classes,
+        flat=target.values.ndim == 1,
+        target_names=target.names,
+        history=found[-1].history,
+        errors=expected_errors(errors[: None if target.classes is None else 0], len(found)),
+        familiar=Familiar.learn(data, members[0].encoding.spectrum, shop.turns),
+        remarks=data.remarks,
+    )

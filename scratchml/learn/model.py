@@ -1,141 +1,141 @@
-"""A trained model, and the file that it is saved in."""
+"""`Model`: members that each predict, their shares, and what the held-out rows showed."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from .. import nn
-from ..arrays import Array, as_floats
-from ..checks import unchecked
-from ..files import PathLike, naming, open_hdf5, read_array, replacing
-from .inputs import as_labels, as_rows, column_names, columns_named
-from .scores import score
+from ..arrays import Array
+from ..files import PathLike
+from ..names import find_columns
+from .features import Features
+from .members import Member
+from .scores import Figures
+from .spectra import band_means, centres
+from .target import TASKS, as_labels, names_of
 from .training import History
+from .trust import Familiar, half_width
 
-FORMAT, VERSION = "scratchml model", 1
-BLOCK = 2048  # rows to predict at a time, so that memory does not grow with the table
+BLOCK = 1024  # rows to predict at a time, so that memory does not grow with the table
 
 
 @dataclass(eq=False, repr=False)
 class Model:
-    parameters: nn.Parameters  # they take `x - center`, and answer in the target's own units
-    center: Array
+    features: Features
+    members: list[Member]  # the largest share first
     classes: Array | None  # in the order of predict_proba's columns; None for regression
     flat: bool  # whether predictions are (m,) rather than (m, targets)
-    feature_names: list[str] | None
     target_names: list[str] | None
-    solver: str
-    history: History
+    history: History  # of the networks, if any were trained
+    errors: Array  # (rows, targets): the sizes of the held-out errors, sorted
+    familiar: Familiar | None
+    remarks: list[str] = field(default_factory=list)  # on whatever training left out
+    bands: Array | None = None  # (bands, width): the features that each input is the mean of
 
     @property
     def task(self) -> str:
-        return "regression" if self.classes is None else "classification"
+        return TASKS[self.classes is not None]
+
+    @property
+    def feature_names(self) -> list[str] | None:
+        return self.features.names
+
+    @property
+    def parameters(self) -> nn.Parameters:
+        """The first network of the leading member. Its inputs are those of that one's encoding."""
+        stack = self.members[0].parameters
+        return stack | {name: array[0] for name, array in stack.items()}
+
+    @property
+    def description(self) -> str:
+        """What won, in words."""
+        shares: dict[str, float] = {}
+        for member in self.members:
+            shares[member.description] = shares.get(member.description, 0) + member.share
+        ranked = sorted(shares, key=lambda words: -shares[words])
+        return ", ".join(words + f" ({shares[words]:.0%})" * (len(shares) > 1) for words in ranked)
 
     def predict(self, X: Any) -> Array:
-        """Quantities or class labels. A data frame's columns are matched by name."""
-        if self.classes is not None:
-            return self.classes[self.predict_proba(X).argmax(axis=1)]
-        outputs = self._outputs(X)
-        return outputs[:, 0] if self.flat else outputs
+        """Quantities or class labels. A data frame's columns are matched by label."""
+        return self.decide(self.outputs(self.read(X)))
 
     def predict_proba(self, X: Any) -> Array:
         """The probability of each of `classes`, (m, classes)."""
         if self.classes is None:
             raise ValueError("A regression model has no probabilities. Use predict.")
-        A2 = self._outputs(X)
-        return np.hstack([1 - A2, A2]) if len(self.classes) == 2 else A2
+        return self.outputs(self.read(X))
+
+    def predict_interval(self, X: Any, level: float = 0.9) -> tuple[Array, Array]:
+        """Bounds that hold the true value for this share of new rows like the training rows."""
+        if self.classes is not None:
+            raise ValueError("A model of classes has no intervals. Use predict_proba.")
+        half, predicted = half_width(self.errors, level), self.predict(X)
+        return predicted - half, predicted + half
+
+    def unfamiliar(self, X: Any) -> Array:
+        """Mark the rows that are out of range, of an unseen category, or of another shape."""
+        if self.familiar is None:
+            raise ValueError("A model saved in format 1 does not know its rows. Fit it again.")
+        return _in_blocks(self.familiar.unfamiliar, self.read(X))
 
     def score(self, X: Any, y: Any) -> float:
         """R² or accuracy. It is a fair figure only on rows that the model has not seen."""
-        predicted, y = self.predict(X), as_labels("y", y)
-        if y.size != predicted.size:
-            raise ValueError(f"y has shape {y.shape}, but the predictions have {predicted.shape}.")
-        return score(self.task, y, predicted)
+        return self.figures(X, y).score
 
-    def _outputs(self, X: Any) -> Array:
-        if self.feature_names and (given := column_names(X)) and given != self.feature_names:
-            X = columns_named(X, self.feature_names)
-        X, _ = as_rows(X)
-        if X.shape[1] != len(self.center):
-            raise ValueError(f"X has {X.shape[1]} columns, but the model takes {len(self.center)}.")
-        outputs = np.empty((len(X), len(self.parameters["b2"])))
-        with np.errstate(under="ignore"):
-            for i in range(0, len(X), BLOCK):
-                x = (X[i : i + BLOCK] - self.center).T
-                outputs[i : i + BLOCK] = unchecked(nn.forward_propagation)(x, self.parameters)[0].T
-        return outputs
+    def figures(self, X: Any, y: Any) -> Figures:
+        """The score, with RMSE and bias, or balanced accuracy, AUC and each class's recall."""
+        outputs = self.outputs(self.read(X))
+        true, present = self.true_values(y, len(outputs))
+        return Figures.of(true[present], outputs[present], self.classes)
+
+    def true_values(self, y: Any, m: int) -> tuple[Array, Array]:
+        """y in the form of m predictions, and which rows have one. Targets are matched by name."""
+        count = 1 if self.flat else self.errors.shape[1]
+        names, wanted = names_of(y), self.target_names
+        if hasattr(y, "columns") and names and wanted and len(names) > 1:
+            labels = list(y.columns)
+            y = y[[labels[j] for j in find_columns(wanted, names, what="target")]]
+        true, present = as_labels("y", y, m)
+        if true.size != m * count:
+            raise ValueError(f"y has shape {true.shape}, but the model has {count} target(s).")
+        known = np.zeros(1) if self.classes is None else self.classes
+        if (true.dtype.kind == "U") != (known.dtype.kind == "U"):
+            raise ValueError(
+                f"y holds labels like {true.flat[0].item()!r}, but the model predicts "
+                f"{'numbers' if self.classes is None else f'ones like {known[0].item()!r}'}."
+            )
+        return true.reshape(m if self.flat else (m, count)), present
+
+    def read(self, X: Any) -> Array:
+        """The rows as the members take them. A model of bands also takes the bands' own means."""
+        if self.bands is not None and np.shape(X)[1:] == self.bands.shape[:1]:
+            return self.features.subset(centres(self.bands)).read(X)
+        return self.banded(self.features.read(X))
+
+    def banded(self, X: Array) -> Array:
+        return X if self.bands is None else band_means(X, self.bands)
+
+    def outputs(self, X: Array) -> Array:
+        """Quantities (m, targets) or probabilities (m, classes), for rows from `read`."""
+        A = _in_blocks(lambda x: sum(each.share * each.outputs(x) for each in self.members), X)
+        return np.hstack([1 - A, A]) if self.classes is not None and A.shape[1] == 1 else A
+
+    def decide(self, outputs: Array) -> Array:
+        if self.classes is not None:
+            return self.classes[outputs.argmax(axis=1)]
+        return outputs[:, 0] if self.flat else outputs
 
     def save(self, path: PathLike) -> None:
-        """Write an HDF5 file of plain arrays. If that fails, an older file stays whole."""
-        import h5py
+        """Write an HDF5 file of plain arrays. It replaces only a model, and only once complete."""
+        from ..storage import save
 
-        arrays = self.parameters | {
-            "center": self.center,
-            "classes": self.classes,
-            "feature_names": self.feature_names,
-            "target_names": self.target_names,
-            "training_loss": self.history.training,
-            "validation_loss": self.history.validation,
-        }
-        with replacing(path) as draft, h5py.File(draft, "w", libver="v108") as file:
-            file.attrs.update(
-                format=FORMAT,
-                version=VERSION,
-                activation=self.parameters.activation,
-                output=self.parameters.output,
-                flat=self.flat,
-                solver=self.solver,
-                best_iteration=self.history.best_iteration,
-            )
-            for name, values in arrays.items():
-                if values is not None:
-                    array = np.asarray(values)
-                    array = np.char.encode(array, "utf-8") if array.dtype.kind == "U" else array
-                    file.create_dataset(name, data=array, fletcher32=array.size > 0)
+        save(self, path)
 
     def __repr__(self) -> str:
-        n_h, n_x = self.parameters["W1"].shape
-        kind = self.parameters.activation
-        layer = "linear" if kind == "identity" else f"{n_h} {kind} units"
-        return f"<Model for {self.task}: {n_x} inputs, {layer}>"
+        return f"<Model for {self.task} from {len(self.features):,} features: {self.description}>"
 
 
-def load(path: PathLike) -> Model:
-    """Read a file from `Model.save`. Nothing in it is run as code."""
-    with naming(path), open_hdf5(path, "a scratchml model") as file:
-        attrs = file.attrs
-        if str(attrs.get("format")) != FORMAT:
-            raise ValueError("It is an HDF5 file, but not a scratchml model.")
-        if str(attrs["version"]) != str(VERSION):
-            raise ValueError(
-                f"It is a model of format version {attrs['version']}, and this scratchml reads "
-                f"version {VERSION}. Upgrade to a newer scratchml."
-            )
-
-        def optional(name: str) -> Any:
-            array = read_array(file, name) if name in file else None
-            return (
-                np.char.decode(array, "utf-8")
-                if array is not None and array.dtype.kind == "S"
-                else array
-            )
-
-        arrays = {
-            name: as_floats(name, read_array(file, name)) for name in ("W1", "b1", "W2", "b2")
-        }
-        parameters = nn.Parameters(arrays, attrs["activation"], attrs["output"])
-        center, classes = as_floats("center", read_array(file, "center")), optional("classes")
-        names = [optional(key) for key in ("feature_names", "target_names")]
-        features, targets = (None if array is None else array.tolist() for array in names)
-        losses = (read_array(file, f"{part}_loss").tolist() for part in ("training", "validation"))
-        history = History(next(losses), next(losses), int(attrs["best_iteration"]))
-
-        n_y = len(nn.forward_propagation(center.reshape(-1, 1), parameters)[0])  # checks the shapes
-        n_classes = 0 if parameters.output == "linear" else max(n_y, 2)
-        if n_classes != (0 if classes is None else len(classes)) or len(features or center) != len(
-            center
-        ):
-            raise ValueError("It is damaged: its classes or names do not fit its weights.")
-        flat, solver = bool(attrs["flat"]), str(attrs["solver"])
-        return Model(parameters, center, classes, flat, features, targets, solver, history)
+def _in_blocks(function: Callable[[Array], Any], X: Array) -> Array:
+    return np.concatenate([function(X[i : i + BLOCK]) for i in range(0, len(X), BLOCK)])

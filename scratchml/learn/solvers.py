@@ -1,144 +1,183 @@
-"""The three ways that `fit` trains the network. Each yields the parameters after every iteration.
+"""The three ways to train a stack of networks. Each yields the parameters after every iteration.
 
-They take the textbook's shapes, and call the textbook's forward and backward passes.
+They take the textbook's shapes, with leading axes for the stack, and call the textbook's forward
+and backward passes. `weights` (..., 1, m) say how much each example counts for each network.
 """
 
 import itertools
+import math
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
 from .. import nn
 from ..arrays import Array, Arrays
 from ..checks import unchecked
-from ..optim.descent import descend
 from ..optim.flat import flatten, unflatten
 from ..optim.lbfgs import lbfgs
 from ..optim.marquardt import Marquardt
-from ..optim.rules import Rule
+from ..optim.rules import RULES
 from .jacobian import output_jacobian
+from .recipe import Recipe
 
 Steps = Iterator[nn.Parameters]
 
+GAIN_RATE = 6.0  # gains learn this much faster than weights, to fade an input before it is overfit
+# The L2 penalties on the first layer and on the gains, for each unit of noise. Together they act
+# as a lasso on each input's weights as a group.
+WEIGHT_PENALTY, GAIN_PENALTY = 2.2, 0.2
+MEMORY = 10  # the running mean covers about the last fifth of the steps: 2 / MEMORY
+LAMBD = 0.3  # L-BFGS has no safeguard but early stopping, and does best with a light penalty too
+DAMPING = 0.05  # for each row: Levenberg–Marquardt's first steps are short
+FIRST_PENALTY = 0.2  # until there is a fit for the evidence rule to judge
+BORROWED = 0.2  # one input has few weights to judge by, so it borrows this much from the others
+CAUTION = 1.5  # the evidence rule assumes a linear model, and for a network is too lenient
 
-def first_weights(
-    n_x: int,
-    hidden: int,
-    n_y: int,
-    activation: str,
-    output: str,
-    dtype: Any,
-    rng: np.random.Generator,
-) -> nn.Parameters:
-    """Half the textbook's size, so that the network starts nearly linear and bends as it must."""
-    start = nn.initialize_parameters(n_x, hidden or n_y, n_y, activation, output, rng)
-    start |= {
-        "W1": start["W1"] / 2,
-        "W2": start["W2"] / 2,
-        "b1": rng.normal(0, 0.3, start["b1"].shape),
-    }
-    if hidden == 0:
-        linear = {"W1": 0 * start["W1"], "b1": 0 * start["b1"], "W2": np.eye(n_y)}
-        start = nn.Parameters(start | linear, "identity", output)
-    return start | {name: array.astype(dtype) for name, array in start.items()}
+# The equations themselves, without the checks at their door. A `Dataset` is checked already.
+forward = unchecked(nn.forward_propagation)
+backward = unchecked(nn.backward_propagation)
 
 
-def _free(parameters: nn.Parameters) -> Arrays:
-    """What is trained. A linear model is a first layer alone, with W2 fixed at the identity."""
+def gradient(network: nn.Parameters, X: Array, Y: Array, weights: Array, lambd: float) -> Arrays:
+    """To weigh an example's error A2 - Y is to move its target towards A2, or away from it."""
+    A2, cache = forward(X, network)
+    return backward(network, cache, X, A2 - weights * (A2 - Y), lambd)
+
+
+def trainable(parameters: nn.Parameters) -> Arrays:
+    """A linear model is a first layer alone, with W2 fixed at the identity."""
     names = ("W1", "b1") if parameters.activation == "identity" else parameters
     return {name: parameters[name] for name in names}
 
 
 def minibatch(
-    start: nn.Parameters,
-    X: Array,
-    Y: Array,
-    lambd: float,
-    rule: Rule,
-    batch_size: int,
-    rng: np.random.Generator,
+    recipe: Recipe, start: nn.Parameters, X: Array, Y: Array, weights: Array, rng: Generator
 ) -> Steps:
-    """An iteration is one pass through the examples in a random order.
+    """Descent on small batches, with two safeguards against noise.
 
-    The weights jitter from batch to batch, so it yields their mean over the pass's second half.
+    Each input has a gain that multiplies all its weights, so that a useless one fades as a whole.
+    And the weights jitter from batch to batch, so what is yielded is their running mean.
     """
-    m, free, done = X.shape[1], _free(start), 0
-    rows = np.ascontiguousarray(X.T)  # whole rows are quick to gather
+    m, size = X.shape[-1], min(recipe.batch_size, X.shape[-1])
+    free = trainable(start) | {"gains": np.ones_like(start["W1"][..., :1, :])}
+    rates = recipe.learning_rate * _per_entry(free, 1, gains=GAIN_RATE * (recipe.lambd is None))
+    penalty = _per_entry(free, 0, W1=WEIGHT_PENALTY, gains=GAIN_PENALTY) * recipe.noise / m
+    x, rule = flatten(free), RULES[recipe.solver](1.0)
+    mean, now = x.copy(), unflatten(x, free)  # `now` holds views of x, which changes in place
 
-    def gradient(free: Arrays, batch: Array) -> Arrays:
-        return unchecked(nn.gradient)(
-            start | free, rows[batch].T, Y[:, batch], lambd * len(batch) / m
-        )
+    def network(arrays: Arrays) -> nn.Parameters:
+        layers = {name: array for name, array in arrays.items() if name != "gains"}
+        return start | layers | {"W1": arrays["W1"] * arrays["gains"]}
 
+    rows, lambd = np.ascontiguousarray(X.mT), (recipe.lambd or 0.0) * size / m
+    for step, batch in enumerate(_batches(m, size, rng), 1):
+        examples = rows.take(batch, -2).mT, Y.take(batch, -1), weights.take(batch, -1)
+        grads = through_gains(gradient(network(now), *examples, lambd), now)
+        dx = flatten({name: grads["d" + name] for name in free}) + penalty * x
+        downhill = rule({"x": 0}, {"dx": dx})["x"]
+        cooling = (1 + math.cos(math.pi * (step - 1) / (recipe.iterations * recipe.steps))) / 2
+        x += cooling * rates * downhill
+        if step % 2 == 0:
+            mean += min(1, MEMORY / step) * (x - mean)
+        if step % recipe.steps == 0:
+            yield network(unflatten(mean.copy() if step > 1 else x.copy(), free))
+
+
+def through_gains(grads: Arrays, arrays: Arrays) -> Arrays:
+    """The chain rule, from the product W1 * gains back to each of the two."""
+    dgains = np.einsum("...ij,...ij->...j", grads["dW1"], arrays["W1"])[..., None, :]
+    return grads | {"dW1": grads["dW1"] * arrays["gains"], "dgains": dgains}
+
+
+def _batches(m: int, size: int, rng: Generator) -> Iterator[Array]:
+    """Pass after pass through the examples, each in a new order."""
     while True:
-        batches = [(b,) for b in np.array_split(rng.permutation(m), -(-m // batch_size))]
-        seen, stride = [], -(-len(batches) // 16)
-        for i in range(0, len(batches), stride):
-            free, _ = descend(gradient, free, batches[i : i + stride], rule, done + i)
-            seen.append(flatten(free))
-        done += len(batches)
-        yield start | unflatten(np.mean(seen[len(seen) // 2 :], axis=0), free)
+        order, count = rng.permutation(m), -(-m // size)
+        for i in range(count):
+            yield order[i::count]
 
 
-def quasi_newton(start: nn.Parameters, X: Array, Y: Array, lambd: float) -> Steps:
-    free = _free(start)
+def quasi_newton(
+    recipe: Recipe, start: nn.Parameters, X: Array, Y: Array, weights: Array, rng: Generator
+) -> Steps:
+    """L-BFGS on the sum of the networks' costs, which is least where each of them is."""
+    free, lambd = trainable(start), LAMBD if recipe.lambd is None else recipe.lambd
+    x0, m = flatten(free), X.shape[-1]
+    is_weight = _per_entry(free, 0, W1=1, W2=1)
+
+    def unpack(x: Array) -> nn.Parameters:
+        return start | unflatten(x.reshape(x0.shape), free)
 
     def propagate(x: Array) -> tuple[Array, float]:
-        grads, cost = unchecked(nn.propagate)(start | unflatten(x, free), X, Y, lambd)
-        return flatten({name: grads["d" + name] for name in free}), float(cost)
+        A2, cache = forward(X, network := unpack(x))
+        grads = backward(network, cache, X, A2 - weights * (A2 - Y), lambd)
+        # Each example is a batch of one, so that its loss can be weighted.
+        losses = start.final.cost(cache["Z2"].mT[..., None], Y.mT[..., None])
+        penalty = lambd / 2 * np.sum(is_weight * x.reshape(x0.shape) ** 2)
+        cost = (np.sum(weights[..., 0, :] * losses, dtype=float) + penalty) / m
+        return flatten({name: grads["d" + name] for name in free}).ravel(), cost
 
-    for x in lbfgs(propagate, flatten(free)):
-        yield start | unflatten(x, free)
+    x = x0.ravel()
+    points = lbfgs(propagate, x)
+    while steps := list(itertools.islice(points, recipe.steps)):
+        yield unpack(steps[-1])
 
 
-def least_squares(start: nn.Parameters, X: Array, Y: Array, lambd: float) -> tuple[Marquardt, Any]:
-    """Set up Levenberg–Marquardt for one network or a stack. Also returns what unpacks its x."""
-    free = _free(start)
-    is_weight = flatten({name: np.full(M.shape[-2:], name[0] == "W") for name, M in free.items()})
+def marquardt(
+    recipe: Recipe, start: nn.Parameters, X: Array, Y: Array, weights: Array, rng: Generator
+) -> Steps:
+    """Least squares. Without a `lambd`, the penalty is estimated from the data as training goes."""
+    free, root = trainable(start), np.sqrt(weights)
 
     def unpack(x: Array) -> nn.Parameters:
         return start | unflatten(x, free)
 
     def residuals(x: Array) -> Array:
-        A2, _ = unchecked(nn.forward_propagation)(X, unpack(x))
-        return (A2 - Y).reshape(*x.shape[:-1], -1)
+        return (root * (forward(X, unpack(x))[0] - Y)).reshape(*x.shape[:-1], -1)
 
     def jacobian(x: Array) -> Array:
-        return output_jacobian(unpack(x), X)[..., : x.shape[-1], :]
+        return output_jacobian(unpack(x), X, root)[..., : x.shape[-1], :]
 
-    penalty = (lambd * is_weight).astype(X.dtype)
-    return Marquardt(residuals, jacobian, flatten(free), penalty, 0.05 * X.shape[-1]), unpack
-
-
-def marquardt(start: nn.Parameters, X: Array, Y: Array, lambd: float | None) -> Steps:
-    """Without a `lambd`, the penalty is estimated from the data as training goes."""
-    solver, unpack = least_squares(start, X, Y, lambd or 0.0)
     # Weights share a penalty if they leave the same input, are biases, or lead to the output.
-    n_x = len(X)
-    kinds: Arrays = {"W1": np.arange(n_x), "b1": n_x, "W2": n_x + 1, "b2": n_x}
-    family = flatten({k: np.broadcast_to(kinds[k], M.shape) for k, M in _free(start).items()})
-    if lambd is None:
-        solver.penalty = np.full(len(family), 0.2)
-    for iteration in itertools.count():
-        solver.step()
-        if lambd is None and iteration >= 2 and iteration % 2 == 0:
-            solver.penalty = _evidence_penalty(solver, family, n_x)
+    n_x, count = X.shape[-2], np.sum(weights > 0, axis=-1) * Y.shape[-2]
+    family = _per_entry(free, n_x, W1=np.arange(n_x), W2=n_x + 1)[:, None] == np.arange(n_x + 2)
+    penalty = _per_entry(free, FIRST_PENALTY)
+    if recipe.lambd is not None:
+        penalty = _per_entry(free, 0, W1=recipe.lambd, W2=recipe.lambd)
+    solver = Marquardt(residuals, jacobian, flatten(free), penalty, DAMPING * X.shape[-1])
+    while True:
+        for _ in range(recipe.steps):
+            solver.step()
         yield unpack(solver.x)
+        if recipe.lambd is None:
+            solver.penalty = _evidence_penalty(solver, family.astype(X.dtype), count)
 
 
-def _evidence_penalty(solver: Marquardt, family: Array, n_x: int) -> Array:
+def _evidence_penalty(solver: Marquardt, family: Array, count: Array) -> Array:
     """MacKay's evidence rule: the variance of the noise over the variance of a family's weights.
 
     Each variance counts only the degrees of freedom that the data determine. An input that does
     not help gets small weights, so a larger penalty, so smaller weights still.
     """
-    covariance = np.linalg.inv(solver.curvature + np.diag(solver.penalty))
-    determined = np.bincount(family, np.clip(1 - solver.penalty * np.diag(covariance), 0, 1))
-    squares = np.bincount(family, solver.x**2)
-    noise = solver.r @ solver.r / max(len(solver.r) - determined.sum(), 1)
-    # One input has few weights to judge by, so each borrows a little from the others.
-    determined[:n_x] += 0.2 * determined[:n_x].mean()
-    squares[:n_x] += 0.2 * squares[:n_x].mean()
-    # The rule assumes a linear model. For a network it is too lenient, by about half.
-    return np.clip(1.5 * noise * (determined + 1e-4) / (squares + 1e-4), 1e-7, 1e6)[family]
+    penalty = np.broadcast_to(solver.penalty, solver.x.shape)
+    covariance = np.linalg.inv(solver.curvature + penalty[..., None] * np.eye(len(family)))
+    determined = np.clip(1 - penalty * np.einsum("...ii->...i", covariance), 0, 1) @ family
+    squares = solver.x**2 @ family
+    spare = np.maximum(count - determined.sum(axis=-1, keepdims=True), 1)
+    noise = np.vecdot(solver.r, solver.r)[..., None] / spare
+    for sums in determined[..., :-2], squares[..., :-2]:
+        sums += BORROWED * sums.mean(axis=-1, keepdims=True)
+    penalties = np.clip(CAUTION * noise * (determined + 1e-4) / (squares + 1e-4), 1e-7, 1e6)
+    return (penalties @ family.T).astype(solver.x.dtype)
+
+
+def _per_entry(free: Arrays, usual: float, **special: Any) -> Array:
+    """A value for each of one network's parameters, in the order of `flatten`."""
+    return flatten(
+        {name: np.full(M.shape[-2:], special.get(name, usual), M.dtype) for name, M in free.items()}
+    )
+
+
+SOLVERS = {"lm": marquardt, "lbfgs": quasi_newton} | dict.fromkeys(RULES, minibatch)

@@ -6,7 +6,13 @@ A notebook shows the figure that ends a cell.
 
 from .annealing import annealing_history, route
 from .networks import decision_boundaries, hidden_units, learning_curves, photo_grid
-from .selection import chosen_columns, chosen_pixels, confusion, predicted_against_measured
+from .selection import (
+    chosen_columns,
+    chosen_pixels,
+    confusion,
+    error_by_size,
+    predicted_against_measured,
+)
 
 __all__ = [
     "annealing_history",
@@ -14,6 +20,7 @@ __all__ = [
     "chosen_pixels",
     "confusion",
     "decision_boundaries",
+    "error_by_size",
     "hidden_units",
     "learning_curves",
     "photo_grid",

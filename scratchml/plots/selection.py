@@ -1,50 +1,125 @@
 """Figures for feature selection and predictions."""
 
 from collections.abc import Sequence
+from string import ascii_letters
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from ..arrays import Array
+from ..cells import as_number
 from ..files import PathLike
+from ..learn.scores import Figures, shown
 from ..selection import Selection
 from .figure import drawable, finish, new_figure
+
+MOST_BARS = 25
 
 
 def chosen_columns(
     X: Any, selection: Selection, path: PathLike | None = None, title: str | None = None
 ) -> Figure:
-    """Up to 100 rows as spectra, with the chosen columns marked, over each column's usage."""
-    rows, features = np.asarray(X, dtype=float), selection.features
+    """Spectra with the chosen wavelengths marked, or else bars for the most used columns."""
+    if np.isin(selection.features, selection.spectrum).all():
+        return finish(_spectra(selection.columns.read(X), selection, title), path)
+    chosen = np.isin(np.arange(len(selection.usage)), selection.features)
+    order = np.lexsort((-selection.usage, ~chosen))[: max(MOST_BARS, chosen.sum())]
+    order = order[chosen[order] | (selection.usage[order] > 0)]
+    order = order[np.argsort(-selection.usage[order], kind="stable")]
+    figure = new_figure(7, 1.8 + 0.25 * len(order), title)
+    axes = figure.subplots()
+    for kind, colour, label in (True, "tab:red", "chosen"), (False, "tab:grey", "not chosen"):
+        if len(bars := np.flatnonzero(chosen[order] == kind)):
+            axes.barh(bars, selection.usage[order[bars]], color=colour, label=label)
+    names, style = _names(selection, order)
+    axes.set_yticks(range(len(order)), names, **style)
+    axes.set(xlabel="share of good subsets", xlim=(0, 1), ylim=(len(order) - 0.4, -0.6))
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    return finish(figure, path)
+
+
+def _spectra(X: Array, selection: Selection, title: str | None) -> Figure:
+    """Up to 100 spectra, over each wavelength's usage."""
+    columns, names = selection.spectrum, selection.columns.names
+    # A header such as 850, 850.5 nm or X850 is a wavelength, if they all run one way.
+    numbers = (
+        [as_number(names[j].strip(ascii_letters + " _")) for j in columns] if names else [None]
+    )
+    x = np.array(numbers, float)
+    is_axis = len(x) > 1 and abs(np.sign(np.diff(x)).sum()) == len(x) - 1
+    x = x if is_axis else columns
+
     figure = new_figure(9, 5.5, title)
     spectra, usage = figure.subplots(2, sharex=True, height_ratios=[3, 1])
-    spectra.plot(rows[:: -(-len(rows) // 100)].T, color="tab:blue", linewidth=0.5, alpha=0.4)
+    spectra.plot(x, X[:: -(-len(X) // 100), columns].T, color="tab:blue", linewidth=0.5, alpha=0.4)
     spectra.set(ylabel="value")
-    usage.vlines(np.arange(rows.shape[1]), 0, selection.usage, color="tab:grey", linewidth=3)
-    usage.set(xlabel="column", ylabel="share of good\nsubsets", ylim=(0, 1.05))
+    usage.vlines(x, 0, selection.usage[columns], color="tab:grey", linewidth=3)
+    label = "wavelength" if is_axis and x.min() > 1 else "column"
+    usage.set(xlabel=label, ylabel="share of good\nsubsets", ylim=(0, 1.05))
 
-    names, style = drawable(selection.feature_names or features.tolist(), features.tolist())
+    bands = selection.features[:, None] if selection.bands is None else selection.bands
+    for band in x[np.searchsorted(columns, bands)]:
+        spectra.axvspan(band[0], band[-1], color="tab:red", alpha=0.3 if len(band) > 1 else 1, lw=1)
     # Neighbouring wavelengths are often chosen together, so their labels are pushed apart.
-    gap = rows.shape[1] / 45 * np.arange(len(features))
-    places = np.maximum.accumulate(features - gap) + gap
-    for column, place, name in zip(features, places, names, strict=True):
-        spectra.axvline(column, color="tab:red", linewidth=1)
+    marks = x[np.searchsorted(columns, selection.features)]
+    order, gaps = np.argsort(marks), np.ptp(x) / 45 * np.arange(len(marks))
+    rightwards = np.maximum.accumulate(marks[order] - gaps)
+    leftwards = np.minimum.accumulate((marks[order] - gaps)[::-1])[::-1]
+    labels, style = _names(selection, selection.features[order])
+    for place, name in zip((rightwards + leftwards) / 2 + gaps, labels, strict=True):
         where = {"transform": spectra.get_xaxis_transform(), "rotation": 90, "ha": "center"}
-        spectra.text(place, 1.01, name[:20], color="tab:red", va="bottom", **where, **style)
+        spectra.text(place, 1.01, name, color="tab:red", va="bottom", **where, **style)
+    return figure
+
+
+def _names(selection: Selection, columns: Array) -> tuple[list[str], dict[str, Any]]:
+    positions = columns.tolist()
+    names, style = drawable(selection.columns.subset(positions).names or positions, positions)
+    return [name if len(name) <= 30 else name[:29] + "…" for name in names], style
+
+
+def error_by_size(
+    selection: Selection, path: PathLike | None = None, title: str | None = None
+) -> Figure:
+    """The least error that the search saw for each number of features, with its choice ringed."""
+    errors, size = selection.error_by_size, len(selection.features)
+    figure = new_figure(6, 4, title)
+    axes = figure.subplots()
+    axes.plot(list(errors), list(errors.values()), "o-")
+    axes.plot(
+        size, errors[size], "o", color="tab:red", markersize=13, fillstyle="none", label="chosen"
+    )
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    label = "minus the score" if selection.by_own_score else "squared error, over the plain guess's"
+    axes.set(xlabel="number of features", ylabel=label)
+    if 0 < 10 * min(errors.values()) < max(errors.values()):
+        axes.set_yscale("log")
+    axes.legend(frameon=False)
     return finish(figure, path)
 
 
 def predicted_against_measured(
     measured: Any, predicted: Any, path: PathLike | None = None, title: str | None = None
 ) -> Figure:
-    """A perfect model puts every point on the diagonal."""
-    figure = new_figure(5.5, 5.3, title)
-    axes = figure.subplots()
-    axes.plot(np.squeeze(measured), np.squeeze(predicted), "o", markersize=4, alpha=0.7)
-    ends = [np.min(measured), np.max(measured)]
-    axes.plot(ends, ends, color="grey", linewidth=1, zorder=0)
-    axes.set(xlabel="measured", ylabel="predicted")
+    """A panel for each target, with its error. A perfect model puts every point on the diagonal."""
+    measured, predicted = (
+        np.atleast_2d(np.asarray(v, float).squeeze().T) for v in (measured, predicted)
+    )
+    columns = min(len(measured), 3)
+    rows = -(-len(measured) // columns)
+    figure = new_figure(1 + 4.5 * columns, 0.8 + 4.5 * rows, title)
+    for j, (true, guess) in enumerate(zip(measured, predicted, strict=True)):
+        true, guess = true[~np.isnan(true)], guess[~np.isnan(true)]
+        axes = figure.add_subplot(rows, columns, j + 1)
+        axes.plot(true, guess, "o", markersize=4, alpha=0.7)
+        axes.plot(*[[true.min(), true.max()]] * 2, color="grey", linewidth=1, zorder=0)
+        figures = Figures.of(true, guess[:, None], None).by_name()
+        words = "\n".join(f"{name} {shown(name, value)}" for name, value in figures.items())
+        axes.text(0.04, 0.96, words, transform=axes.transAxes, va="top")
+        axes.locator_params(nbins=5)  # long numbers would collide
+        axes.set(xlabel="measured" + f", target {j + 1}" * (len(measured) > 1), ylabel="predicted")
     return finish(figure, path)
 
 

@@ -1,7 +1,7 @@
-"""Feature selection: the annealer chooses the columns, and the network says how good they are."""
+"""Feature selection: the annealer chooses the columns, and a model says how good they are."""
 
-from .assessing import Assessment, assess_selection
+from .assessing import SelectionAssessment, assess_selection
 from .result import Selection
 from .selecting import select_features
 
-__all__ = ["Assessment", "Selection", "assess_selection", "select_features"]
+__all__ = ["Selection", "SelectionAssessment", "assess_selection", "select_features"]

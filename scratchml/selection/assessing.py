@@ -1,42 +1,45 @@
 """`assess_selection`: the honest score, from rows that the search never saw."""
 
 import itertools
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .. import anneal
 from ..arrays import Array
-from ..learn.inputs import as_rows, as_target
-from ..learn.validation import CrossValidation
-from .plan import Plan
+from ..learn.assessment import Assessment, Folds
+from ..learn.dataset import Dataset
+from .jobs import check_sendable, run_jobs
+from .plan import select
+from .request import Request
 from .result import Selection
-from .searching import Outcome, run_searches
+
+ALL_COLUMNS = "all columns"
+SELECTING = 0.75  # of a time limit; the rest is for the models that stand beside the selection
+NEAR = 0.03  # of a spectrum's length: wavelengths this close lie on the same peak
 
 
-@dataclass(eq=False)
-class Assessment:
-    metric: str  # "R²" or "accuracy", of the predictions pooled over the outer folds
-    score: float
-    all_columns_score: float  # of `fit`, with no selection
-    baseline_score: float  # of always guessing the training rows' mean or majority
+@dataclass(eq=False, repr=False, kw_only=True)
+class SelectionAssessment(Assessment):
+    subsets: list[Array]  # each outer fold's choice
     stability: float  # the mean overlap (Jaccard) of two folds' choices: 1 if they always agree
-    subsets: list[Array] = field(repr=False)  # each outer fold's choice
-    frequency: Array = field(repr=False)  # for each column, the share of folds that chose it
-    predictions: Array = field(repr=False)  # each row's, from the fold that held it out
+    frequency: Array  # for each column, the share of folds that chose it
+    tolerance: int  # wavelengths up to this many columns apart count as the same
+
+    subject = "selected"
+
+    @property
+    def all_columns_score(self) -> float:
+        """Of `fit`, with no selection."""
+        return self.beside[ALL_COLUMNS].score
 
     def __repr__(self) -> str:
-        guess = "majority" if self.metric == "accuracy" else "mean"
-        rows = {
-            "selected columns": self.score,
-            "all columns": self.all_columns_score,
-            f"always the {guess}": self.baseline_score,
-        }
-        return "\n".join(
-            [f"{self.metric} on held-out rows, over {len(self.subsets)} new searches:"]
-            + [f"  {name:20}{value:7.3f}" for name, value in rows.items()]
-            + [f"Overlap between the folds' choices: {self.stability:.0%}"]
+        near = f", give or take {self.tolerance} columns" * bool(self.tolerance)
+        return (
+            f"{super().__repr__()}\nOverlap between the folds' choices{near}: {self.stability:.0%}"
         )
 
 
@@ -50,57 +53,83 @@ def assess_selection(
     time_limit: float | None = None,
     *,
     outer_folds: int = 5,
+    sample_weight: Any = None,
+    class_weight: Any = None,
     groups: Any = None,
+    feature_names: Sequence[str] | None = None,
     progress: bool | None = None,
-    **options: Any,
-) -> Assessment:
+    **search_options: Any,
+) -> SelectionAssessment:
     """Repeat `select_features`, whose options it takes, without each outer fold, and predict that.
 
-    After Ctrl-C, the exception's `result` lists the `Selection` of each fold that was begun.
+    With `outer_folds=len(X)`, each row or group is left out in turn. After Ctrl-C, the exception's
+    `result` lists the `Selection` of each fold that was begun.
     """
-    X, names = as_rows(X, options.pop("feature_names", None))
-    target = as_target(y, task, len(X))
-    outer = CrossValidation(X, target, groups, outer_folds, seed)
-    groups, held_out = outer.groups, outer.held_out
-    plans = [
-        Plan(
-            X[~held],
-            target.values[~held],
-            n_features,
-            target.task,
-            seed,
-            groups=groups[~held],
-            feature_names=names,
-            **options,
-        )
-        for held in held_out
-    ]
-
-    # Every fold's first search comes first, so that none goes without if time runs out.
-    searches = list(itertools.chain(*zip(*(plan.searches for plan in plans), strict=True)))
-
-    def conclude(outcomes: list[Outcome | None]) -> list[Selection]:
-        shares = (outcomes[f::outer_folds] for f in range(outer_folds))
-        return [plan.conclude(own) for plan, own in zip(plans, shares, strict=True) if any(own)]
-
-    try:
-        engine_options = plans[0].engine_options
-        found = conclude(
-            run_searches(searches, n_jobs, time_limit, progress, engine_options, outer_folds)
-        )
-    except anneal.Interrupted as interrupt:
-        raise anneal.Interrupted(conclude(interrupt.result)) from None
-
-    selected = outer.pool(s.predict(X[held]) for s, held in zip(found, held_out, strict=True))
-    subsets = [selection.features for selection in found]
-    pairs = itertools.combinations(map(set, subsets), 2)
-    return Assessment(
-        metric=outer.metric,
-        score=outer.score(selected),
-        all_columns_score=outer.fit_score(plans[0].hidden),
-        baseline_score=outer.baseline_score(),
-        stability=float(np.mean([len(a & b) / len(a | b) for a, b in pairs])),
-        subsets=subsets,
-        frequency=np.bincount(np.concatenate(subsets), minlength=X.shape[1]) / outer_folds,
-        predictions=selected,
+    deadline = anneal.Deadline(time_limit)
+    data = Dataset.of(
+        X,
+        y,
+        task,
+        sample_weight=sample_weight,
+        class_weight=class_weight,
+        groups=groups,
+        feature_names=feature_names,
     )
+    request = Request(data, X, n_features, **search_options)
+    check_sendable(n_jobs, score=request.score, **request.engine_options)
+    return assess(request, Folds(data, X, outer_folds, seed), deadline, n_jobs, progress)
+
+
+def assess(
+    request: Request,
+    folds: Folds,
+    deadline: anneal.Deadline,
+    n_jobs: int | None,
+    progress: bool | None,
+) -> SelectionAssessment:
+    jobs = [partial(_select_without, request, folds, fold) for fold in range(folds.count)]
+    found: list[Selection] = run_jobs(jobs, 1, n_jobs, deadline.share(SELECTING), progress)
+
+    def predict(fold: int, X: Array) -> Array:
+        chosen = found[fold]
+        needed = chosen.features if chosen.bands is None else np.unique(chosen.bands)
+        return chosen.model.outputs(chosen.model.banded(X[:, needed]))
+
+    wishes = {} if request.hidden is None else {"hidden": request.hidden}
+    try:
+        beside = {ALL_COLUMNS: folds.figures(folds.fitted(wishes, "auto", deadline.share(0.6)))}
+        beside |= folds.simpler("auto", deadline)
+    except KeyboardInterrupt:
+        raise anneal.Interrupted(found) from None
+
+    subsets, spectrum = [selection.features for selection in found], request.spectrum
+    band = 1 if request.bands is None else request.bands.shape[1]
+    tolerance = max(round(NEAR * len(spectrum)), band // 2, 1) if len(spectrum) else 0
+    overlaps = [overlap(a, b, spectrum, tolerance) for a, b in itertools.combinations(subsets, 2)]
+    return SelectionAssessment(
+        **folds.report(folds.pooled(predict), beside),
+        subsets=subsets,
+        stability=float(np.mean(overlaps)),
+        frequency=np.bincount(np.concatenate(subsets), minlength=folds.X.shape[1]) / folds.count,
+        tolerance=tolerance,
+    )
+
+
+def _select_without(
+    request: Request, folds: Folds, fold: int, deadline: anneal.Deadline, tick: Callable[[], Any]
+) -> Selection:
+    return select(request, folds.training(fold), folds.seed, deadline)
+
+
+def overlap(a: Array, b: Array, spectrum: Array, tolerance: int) -> float:
+    """The share of two sorted subsets' features that they have in common, each paired only once."""
+    unpaired = b.tolist()
+    for i in a:
+        near = (
+            j
+            for j in unpaired
+            if i == j or abs(i - j) <= tolerance and np.isin([i, j], spectrum).all()
+        )
+        if (j := next(near, None)) is not None:
+            unpaired.remove(j)
+    return (len(b) - len(unpaired)) / (len(a) + len(unpaired))

@@ -1,157 +1,188 @@
-"""One selection, from the user's options to its searches, and from their outcomes to a result."""
+"""One selection: a start, the searches from it, a final round, and the winner's model."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from typing import Any
+import math
+from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, whole_number
-from ..learn import Model, fit
-from ..learn.inputs import as_rows, as_target
-from ..learn.scaling import standardize
-from ..learn.splits import join_identical_rows, search_folds
-from ..names import find_columns, listed
-from .problem import SubsetProblem
+from .. import anneal
+from ..arrays import Array
+from ..learn import Model
+from ..learn.dataset import Dataset, counted
+from ..learn.fitting import fit_dataset
+from ..learn.splits import thinned_rows
+from .jobs import run_jobs
+from .pool import Pool, Subset
+from .problem import STAGES, Space
+from .request import Request
 from .result import Selection
-from .scoring import FunctionScorer, NetworkScorer, Price, Scorer, Subset
-from .searching import Outcome, Search
+from .scoring import FunctionScorer, LineScorer, NetworkScorer, Scorer, cheap_recipe
+from .search import Outcome, Search
+from .thinning import thin
+
+# Of the time that is left, the shares for: all but the final fit, the thinning, and the searches.
+CHOOSING, THINNING, SEARCHING = 0.7, 0.6, 0.8
+FINALISTS, REPEATS = 8, 4  # subsets in the final round, and the sets of folds that they meet
+# Of two features that lower the error alike, the one that thinning kept longer is less likely to
+# have done so by luck. So a feature pays this many times the luck of the best among those ahead.
+CAUTION = 2.0
+GOOD = 20  # the best one in this many subsets count towards a feature's usage
+
+
+def select(
+    request: Request,
+    data: Dataset,
+    seed: int | None,
+    deadline: anneal.Deadline,
+    n_jobs: int | None = 1,
+    progress: bool | None = False,
+) -> Selection:
+    choosing = deadline.share(CHOOSING)
+    plan = Plan(request, data, seed, choosing.share(THINNING))
+    outcomes: list[Outcome | None] = []
+    try:
+        outcomes = run_jobs(plan.searches, STAGES, n_jobs, choosing.share(SEARCHING), progress)
+        return plan.conclude(outcomes, choosing, deadline)
+    except KeyboardInterrupt as interrupt:
+        found = plan.conclude(getattr(interrupt, "result", outcomes), choosing.share(0), deadline)
+        raise anneal.Interrupted(replace(found, reason="interrupted")) from None
 
 
 class Plan:
-    """Everything about one selection that is settled, and checked, before any training."""
-
     def __init__(
-        self,
-        X: Any,
-        y: Any,
-        n_features: int | str,
-        task: str | None,
-        seed: int | None,
-        max_features: int = 10,
-        include: Any = None,
-        groups: Any = None,
-        hidden: int | None = None,
-        folds: int | None = None,
-        score: Callable[[Array, Array], Any] | None = None,
-        searches: int = 4,
-        max_rows: int = 3000,
-        feature_names: Sequence[str] | None = None,
-        **engine_options: Any,
-    ) -> None:
-        self.X, self.names = as_rows(X, feature_names)
-        n, self.target = self.X.shape[1], as_target(y, task, len(self.X))
-        self.groups = join_identical_rows(self.X, groups)
-        self.hidden = None if hidden is None else whole_number("hidden", hidden, least=0)
-        self.seed, self.engine_options = seed, engine_options
+        self, request: Request, data: Dataset, seed: int | None, deadline: anneal.Deadline
+    ):
+        self.request, self.data, self.seed, largest = request, data, seed, request.largest
+        own_seed, *seeds = np.random.SeedSequence(seed).spawn(1 + request.searches)
+        self.rng = np.random.default_rng(own_seed)
+        rows = thinned_rows(len(data), data.target.codes, request.max_rows, self.rng)
+        sample = data if len(rows) == len(data) else data.rows(rows)
+        self.pool = pool = Pool(request.candidates(sample), request.wavelengths, largest)
+        ranking = thin(pool, request.smallest, request.required, self.rng, deadline)
+        self.hurried = deadline.passed()
+        ends = request.wavelengths[[0, -1]] + [0, 1] if len(request.wavelengths) else [0]
+        costs = np.zeros(pool.n)
+        space = Space(ranking, request.smallest, largest, request.required, range(*ends), costs)
 
-        positions = self.names or [str(j) for j in range(n)]
-        required = tuple(sorted(set(find_columns(listed(include), positions))))
-        if isinstance(n_features, str) and n_features == "auto":
-            smallest, largest = (
-                max(len(required), 1),
-                min(whole_number("max_features", max_features), n),
-            )
+        leaders = space.leaders()
+        self.line: LineScorer | None = None
+        self.other: Scorer | None = None
+        if request.score:
+            scorer = FunctionScorer(request.score, request.cells(data), data.target.values)
+            self.known, cost = scorer.prices_and_cost(leaders)
+            self.other = scorer
         else:
-            smallest = largest = whole_number("n_features, unless 'auto',", n_features)
-        if largest > n:
-            raise ValueError(f"n_features is {largest}, but X has only {n} feature(s).")
-        if len(required) > largest:
-            raise ValueError(
-                f"{len(required)} columns are included, but only {largest} are to be chosen."
-            )
-
-        own_seed, *seeds = np.random.SeedSequence(seed).spawn(
-            1 + whole_number("searches", searches)
-        )
-        rng, self.has_own_score = np.random.default_rng(own_seed), score is not None
-
-        def new_scorer() -> Scorer:
-            if score is None:
-                fold_of = self._folds(folds, max_rows, rng)
-                return NetworkScorer(self.X, self.target, fold_of, largest, hidden, rng)
-            if not callable(score):
-                raise ValueError(f"score must be a function of (X, y), not {score!r}.")
-            return FunctionScorer(score, self.X, self.target.values)
-
-        self.new_scorer, scorer = new_scorer, new_scorer()
-        ordered = _neighbours_are_alike(self.X)
+            cost, self.known = pool.luck(pool.n), {}
+            if not space.wavelengths:  # a spectrum's columns are too alike for ranks to mean much
+                costs += CAUTION * pool.luck(np.maximum((1 + np.argsort(ranking)) / largest, 1))
+            if not request.hidden:
+                self.line = LineScorer(pool)
+            if request.hidden != 0:
+                self.other = self._network()
+                self.known = dict(zip(leaders, self.other(leaders), strict=True))
+        costs += cost * (request.smallest < largest)
+        self.space, options = space, request.engine_options
         self.searches = [
-            Search(SubsetProblem(scorer, n, smallest, largest, required, ordered), seed)
-            for seed in seeds
+            Search(space, self.line, self.other, self.known, s, options) for s in seeds
         ]
 
-    def _folds(self, count: int | None, max_rows: int, rng: np.random.Generator) -> Array:
-        """Each row's fold, or -1 for a row that the search leaves out."""
-        folds = search_folds(self.groups, self.target.codes, count, rng)
-        count = folds.max() + 1
-        share = whole_number("max_rows", max_rows, least=2 * count) / len(folds)
-        if share < 1:  # thin every class of every fold alike, but keep some of a rare one
-            cells = folds + count * (0 if self.target.codes is None else self.target.codes)
-            for cell in np.unique(cells):
-                rows = rng.permutation(np.flatnonzero(cells == cell))
-                folds[rows[max(round(share * len(rows)), 10) :]] = -1
-        return folds
+    def _network(self) -> Scorer:
+        """With new folds and new starting weights."""
+        request = self.request
+        recipe = cheap_recipe(self.pool, request.largest, request.hidden, request.folds)
+        return NetworkScorer(self.pool, recipe, request.largest, self.rng)
 
-    def conclude(self, searched: list[Outcome | None]) -> Selection:
-        outcomes = [outcome for outcome in searched if outcome]
-        reasons = {outcome.result.reason if outcome else "time limit" for outcome in searched}
-        cut_short = next((r for r in ("interrupted", "time limit") if r in reasons), None)
-        prices = {subset: price for o in outcomes for subset, price in o.prices.items()}
-        ranking = sorted(prices, key=lambda subset: prices[subset].energy)
+    def conclude(
+        self, searched: list[Outcome | None], choosing: anneal.Deadline, deadline: anneal.Deadline
+    ) -> Selection:
+        request, space, outcomes = self.request, self.space, list(filter(None, searched))
+        lines = {s: price for outcome in outcomes for s, price in outcome.lines.items()}
+        others = self.known | {
+            s: price for outcome in outcomes for s, price in outcome.others.items()
+        }
+        if self.line and not lines:
+            lines = dict(zip(space.leaders(), self.line(space.leaders()), strict=True))
+        prices = others | {s: min(price, others.get(s, math.inf)) for s, price in lines.items()}
+        ranked = sorted(prices, key=lambda s: prices[s] + space.cost(s))
+        chosen = ranked[0]
+        if isinstance(self.other, NetworkScorer):
+            chosen = self._final_round(lines, others, choosing)
 
-        chosen = self._choose(ranking, prices, hurry=bool(cut_short))
-        finder = min((o for o in outcomes if chosen in o.prices), key=lambda o: o.result.energy)
-        good = ranking[: max(len(ranking) // 20, 5)]
-        model = self._refit(chosen)
+        good = ranked[: max(len(ranked) // GOOD, 5)]
+        usage = np.zeros(len(self.data.features))
+        usage[request.centres] = np.bincount(np.concatenate(good), minlength=self.pool.n) / len(
+            good
+        )
+        nothing = Outcome({}, {}, anneal.Result((), math.inf, anneal.History(), "time limit"), [])
+        best = min([*outcomes, nothing], key=lambda outcome: outcome.result.energy)
+        late = self.hurried or any(not o or o.result.reason == "time limit" for o in searched)
+        remarks = self.data.remarks
+        if failed := sum(price == math.inf for price in prices.values()):
+            remarks = [
+                *remarks,
+                f"The score ruled out {counted(failed, 'subset')} of {len(prices):,}.",
+            ]
         return Selection(
-            features=np.array(chosen),
-            feature_names=model.feature_names,
-            model=model,
-            usage=np.bincount(np.concatenate(good), minlength=self.X.shape[1]) / len(good),
-            history=finder.result.history,
-            best_by_stage=finder.best_by_stage,
-            reason=cut_short or finder.result.reason,
+            features=request.centres[list(chosen)],
+            model=self._refit(chosen, deadline),
+            usage=usage,
+            error_by_size=self._errors(chosen, prices, choosing),
+            by_own_score=bool(request.score),
+            history=best.result.history,
+            best_by_stage=[tuple(request.centres[list(s)].tolist()) for s in best.best_by_stage],
+            reason="time limit" if late else best.result.reason,
+            remarks=remarks,
+            columns=self.data.features,
+            spectrum=request.spectrum,
+            bands=None if request.bands is None else request.bands[list(chosen)],
         )
 
-    def _choose(self, ranking: list[Subset], prices: dict[Subset, Price], hurry: bool) -> Subset:
-        """Of the best few of each size, the smallest within a standard error of the best."""
-        by_size: dict[int, list[Subset]] = defaultdict(list)
-        for subset in ranking:
-            if len(subset) <= len(ranking[0]):
-                by_size[len(subset)].append(subset)
-        finalists = [s for group in by_size.values() for s in group[: max(16 // len(by_size), 3)]]
-        energies, doubt = np.array([prices[s].energy for s in finalists]), prices[ranking[0]].doubt
-        if not self.has_own_score and (len(by_size) > 1 or not hurry):
-            # The best of many is partly the luckiest. New folds and weights take that luck away.
-            again = [[p.energy for p in self.new_scorer().prices(finalists)] for _ in range(6)]
-            energies = np.mean(again, axis=0)
-            doubt += float(np.median(np.std(again - np.mean(again, axis=1, keepdims=True), axis=0)))
-        # A column chosen from many gains a little by chance, so each has to earn half the doubt.
-        sizes = np.array([len(subset) for subset in finalists])
-        to_match = energies[np.argmin(energies + sizes * doubt / 2)]
-        as_good = np.flatnonzero(energies <= to_match + doubt)
-        return finalists[min(as_good, key=lambda i: (sizes[i], energies[i]))]
+    def _final_round(
+        self, lines: dict[Subset, float], networks: dict[Subset, float], deadline: anneal.Deadline
+    ) -> Subset:
+        """The best of many networks is partly the luckiest. New folds and weights undo that."""
+        space = self.space
+        finalists = space.best(networks, FINALISTS) + space.best(lines, 1)
+        finalists = list(dict.fromkeys(finalists))
+        again = [self._network()(finalists) for _ in range(REPEATS) if not deadline.passed()]
+        scatter = 0.0
+        if len(again) > 1:
+            networks = dict(zip(finalists, np.mean(again, axis=0), strict=True))
+            scatter = np.median(np.std(again - np.mean(again, axis=1, keepdims=True), axis=0))
 
-    def _refit(self, chosen: Subset) -> Model:
-        """A small table is served best by the mean of several networks."""
-        target, m = self.target, len(self.X)
-        networks = 1 if self.hidden == 0 else int(np.clip(4000 // m, 1, 8))
-        model = fit(
-            self.X[:, chosen],
-            target.values,
-            target.task,
-            self.hidden,
-            self.seed,
-            networks=networks,
-            groups=self.groups,
-            feature_names=self.names and [self.names[j] for j in chosen],
+        def energy(subset: Subset) -> float:
+            price = min(prices.get(subset, math.inf) for prices in (lines, networks))
+            return price + space.cost(subset) + scatter / 2 * len(subset)
+
+        return min(finalists, key=energy)
+
+    def _errors(
+        self, chosen: Subset, prices: dict[Subset, float], deadline: anneal.Deadline
+    ) -> dict[int, float]:
+        """The least error seen at each size. Sizes not searched are the winner's best parts."""
+        seen = list(prices.items())
+        scorers = [scorer for scorer in (self.line, self.other) if scorer]
+        if not self.request.score and self.space.smallest > 1 and not deadline.passed():
+
+            def priced(subsets: list[Subset]) -> Array:
+                return np.min([scorer(subsets) for scorer in scorers], axis=0)
+
+            loss = priced([tuple(i for i in chosen if i != j) for j in chosen])
+            order = np.array(chosen)[np.argsort(-loss)].tolist()
+            parts = [tuple(sorted(order[:size])) for size in range(1, self.space.smallest)]
+            seen += zip(parts, priced(parts).tolist(), strict=True)
+        least = {len(subset): price for subset, price in sorted(seen, key=lambda s: -s[1])}
+        error = float if self.request.score else math.exp
+        return {size: error(least[size]) for size in sorted(least) if least[size] < math.inf}
+
+    def _refit(self, chosen: Subset, deadline: anneal.Deadline) -> Model:
+        """No treatment is used, since one would need the columns that were not chosen."""
+        request, data = self.request, self.data
+        wishes = {} if request.hidden is None else {"hidden": request.hidden}
+        model = fit_dataset(
+            request.candidates(data).columns(chosen), self.seed, "none", wishes, deadline
         )
-        model.target_names = target.names
+        if request.bands is not None:
+            columns, places = np.unique(request.bands[list(chosen)], return_inverse=True)
+            model.features, model.bands = data.features.subset(columns.tolist()), places
         return model
-
-
-def _neighbours_are_alike(X: Array) -> bool:
-    """Whether adjacent columns are strongly correlated, as in a spectrum."""
-    Z, _, _ = standardize(X[:: -(-len(X) // 500)])
-    return Z.shape[1] > 1 and bool(np.median(np.mean(Z[:, 1:] * Z[:, :-1], axis=0)) > 0.7)

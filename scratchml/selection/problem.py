@@ -1,60 +1,86 @@
-"""The choice of columns as an annealing problem."""
+"""The choice of features as an annealing problem."""
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from .. import anneal
-from .scoring import Price, Scorer, Subset
+from ..arrays import Array
+from .pool import Subset
+from .scoring import Scorer
+from .swaps import Swaps
 
 STAGES = 20
+COOLING = (1 / 15) ** (1 / STAGES)
+ADD, DROP = 0.2, 0.25  # the shares of the moves that change the size, where it is free
+MORE = 0.5  # at the first stage, the chance of each of two further changes in one move
+NEARBY = 0.6  # in a spectrum, the share of swaps that move to a wavelength near the old one
+TRIES = 6  # for a subset not yet seen; every other one looks a change further
+
+
+class Space(NamedTuple):
+    """The subsets of `smallest` to `largest` features that hold the `required` ones."""
+
+    ranking: Array  # every feature, the most promising first
+    smallest: int
+    largest: int
+    required: Subset
+    wavelengths: range  # the features that are neighbours in a spectrum
+    costs: Array  # what each feature adds to the energy, and so has to earn
+
+    def cost(self, subset: Subset) -> float:
+        return float(self.costs[list(subset)].sum())
+
+    def total(self) -> int:
+        free, sizes = len(self.ranking) - len(self.required), range(self.smallest, self.largest + 1)
+        return sum(math.comb(free, size - len(self.required)) for size in sizes)
+
+    def leaders(self) -> list[Subset]:
+        """The most promising subset of each size."""
+        sizes = range(self.smallest, self.largest + 1)
+        return [tuple(sorted(self.ranking[:size].tolist())) for size in sizes]
+
+    def best(self, prices: dict[Subset, float], count: int) -> list[Subset]:
+        """The `count` best subsets, and the best of each smaller size."""
+        ranked = sorted(prices, key=lambda subset: prices[subset] + self.cost(subset))
+        of_size = {len(s): s for s in reversed(ranked) if len(s) < len(ranked[0])}
+        return ranked[:count] + list(of_size.values())
 
 
 class SubsetProblem(anneal.Problem):
-    """Subsets of `smallest` to `largest` of the n columns, which all hold the `required` ones."""
+    """The energy is the scorer's price, plus the features' costs."""
 
-    def __init__(
-        self, scorer: Scorer, n: int, smallest: int, largest: int, required: Subset, ordered: bool
-    ) -> None:
-        self.scorer, self.n, self.required, self.ordered = scorer, n, required, ordered
-        self.smallest, self.largest = smallest, largest
-        self.seen: dict[Subset, Price] = {}
-        self.hottest = 0.0
-        self.column_cost: float | None = None if smallest < largest else 0.0
+    swaps: Swaps | None = None  # a linear model's advice on which feature to bring in
 
-        free, sizes = n - len(required), range(smallest, largest + 1)
-        possible = sum(math.comb(free, size - len(required)) for size in sizes)
-        steps = min(int(np.clip(80 * largest, 480, 1500)), 2 * possible)
-        self.schedule = anneal.Schedule(
-            start_temperature=anneal.calibrated(acceptance=0.01),
-            cooling=anneal.geometric((1 / 15) ** (1 / STAGES)),
-            stage_length=math.ceil(steps / STAGES),
-            stop=anneal.max_stages(STAGES),
-            planned_stages=STAGES,
-            samples=16,
-        )
+    def __init__(self, scorer: Scorer, space: Space, known: dict[Subset, float]) -> None:
+        self.scorer, self.space, self.hottest = scorer, space, 0.0
+        self.prices = dict(known)  # of every subset seen, so that none is priced twice
+        self.price(space.leaders())
+
+    def price(self, subsets: Sequence[Subset]) -> None:
+        if new := [subset for subset in dict.fromkeys(subsets) if subset not in self.prices]:
+            self.prices.update(zip(new, self.scorer(new), strict=True))
 
     def energy_of(self, subset: Subset) -> float:
-        """Where the size is free, each column has to earn its place."""
-        price = self.seen[subset]
-        if self.column_cost is None and price.energy < math.inf:
-            self.column_cost = price.doubt / 2
-        return price.energy + (self.column_cost or 0.0) * len(subset)
+        return self.prices[subset] + self.space.cost(subset)
 
-    def reset(self, rng: np.random.Generator) -> None:
-        others = rng.permutation(np.setdiff1d(np.arange(self.n), self.required))
-        size = (self.smallest + self.largest + 1) // 2
-        self.subset = tuple(sorted([*self.required, *others[: size - len(self.required)].tolist()]))
-        self._price([self.subset])
+    def best(self) -> Subset:
+        return min(self.prices, key=self.energy_of)
+
+    def reset(self, rng: Generator) -> None:
+        self.subset = self.best()
         self.energy = self.energy_of(self.subset)
         self.waiting: list[Subset] = []
 
-    def propose(self, rng: np.random.Generator) -> float:
+    def propose(self, rng: Generator) -> float:
         # Candidates are priced a batch at a time, so some are neighbours of a subset just left.
         if not self.waiting:
             for _ in range(self.scorer.batch):
                 self.waiting.append(self._fresh_neighbour(rng))
-            self._price(self.waiting)
+            self.price(self.waiting)
         self.candidate = self.waiting.pop()
         energy = self.energy_of(self.candidate)
         return energy - self.energy if energy != self.energy else 0.0
@@ -65,52 +91,56 @@ class SubsetProblem(anneal.Problem):
     def snapshot(self) -> Subset:
         return self.subset
 
-    def _price(self, subsets: list[Subset]) -> None:
-        self.seen.update(zip(subsets, self.scorer.prices(subsets), strict=True))
-
-    def _fresh_neighbour(self, rng: np.random.Generator) -> Subset:
+    def _fresh_neighbour(self, rng: Generator) -> Subset:
         """Prefer a subset not yet seen, and look further when the near ones all have been."""
         heat = 1.0
         if self.temperature < math.inf:
             self.hottest = max(self.hottest, self.temperature)
             heat = self.temperature / self.hottest if self.hottest else 0.0
-        for attempt in range(20):
-            subset = self._neighbour(1 + rng.binomial(2, 0.6 * heat) + attempt // 6, rng)
+        for attempt in range(TRIES):
+            subset = self.neighbour(
+                1 + rng.binomial(2, MORE * heat) + attempt // 2,
+                rng,
+            )
             if subset in self.waiting:
                 continue
-            if subset not in self.seen or self.energy_of(subset) < self.energy:
+            if subset not in self.prices or self.energy_of(subset) < self.energy:
                 break
         return subset
 
-    def _neighbour(self, changes: int, rng: np.random.Generator) -> Subset:
-        """Swap this many columns or, where the size is free, add or drop them."""
-        columns = set(self.subset)
-        for _ in range(changes):
-            free, kind = sorted(columns.difference(self.required)), rng.random()
-            if len(columns) < self.largest and (kind < 0.2 or not free):
-                columns.add(self._entering(columns, None, rng))
-            elif len(columns) > self.smallest and (kind > 0.75 or len(columns) == self.n):
-                columns.remove(self._leaving(free, rng))
-            elif free and len(columns) < self.n:
-                leaving = self._leaving(free, rng)
-                columns ^= {leaving, self._entering(columns, leaving, rng)}
-        return tuple(sorted(columns))
+    def neighbour(self, changes: int, rng: Generator) -> Subset:
+        """Swap this many features or, where the size is free, add or drop one."""
+        space, size, kind = self.space, len(self.subset), rng.random()
+        free = [j for j in self.subset if j not in space.required]
+        spare = len(space.ranking) - size
+        if size < space.largest and (kind < ADD or not free):
+            out, into = 0, 1
+        elif size > space.smallest and (kind > 1 - DROP or not spare):
+            out, into = 1, 0
+        else:
+            out = into = min(changes, len(free), spare)
+        leaving = [free.pop(int(rng.random() * len(free))) for _ in range(out)]
+        kept = [j for j in self.subset if j not in leaving]
+        for i in range(into):
+            kept.append(self._entering(kept, leaving[i] if out else -1, rng))
+        return tuple(sorted(kept))
 
-    # In a spectrum every column resembles the others, so a network's advice is worth less there.
-
-    def _leaving(self, free: list[int], rng: np.random.Generator) -> int:
-        weakest = self.seen[self.subset].weakest
-        if weakest in free and not self.ordered and rng.random() < 0.35:
-            return weakest
-        return free[int(rng.random() * len(free))]
-
-    def _entering(self, columns: set[int], leaving: int | None, rng: np.random.Generator) -> int:
-        hints, source, column = self.seen[self.subset].hints, rng.random(), -1
-        if hints and source < (0.1 if self.ordered else 0.3):
-            column = hints[int(rng.random() ** 2 * len(hints))]  # the best hints most often
-        elif self.ordered and leaving is not None and source > 0.55:
-            step = int((2 + self.n / 4) ** rng.random())  # 1 to 2 as often as 10 to 20
-            column = leaving + (step if rng.random() < 0.5 else -step)
-        while column in columns or not 0 <= column < self.n:
-            column = int(rng.random() * self.n)
-        return column
+    def _entering(self, kept: list[int], leaving: int, rng: Generator) -> int:
+        space, n = self.space, len(self.space.ranking)
+        taken = [*kept, *self.subset]
+        if self.swaps:  # each feature by its Boltzmann weight, exp(-E / T)
+            energies = np.log(self.swaps.errors(tuple(kept))) + space.costs
+            energies[taken] = np.inf
+            return int(
+                np.argmin(energies + min(self.temperature, 1) * np.log(rng.exponential(size=n)))
+            )
+        while True:
+            if leaving in space.wavelengths and rng.random() < NEARBY:
+                step = int((2 + n / 4) ** rng.random())  # 1 to 2 as often as 10 to 20
+                j = leaving + (step if rng.random() < 0.5 else -step)
+            elif space.wavelengths:
+                j = int(rng.random() * n)
+            else:
+                j = int(space.ranking[int((n + 1) ** rng.random()) - 1])  # by rank, likewise
+            if j not in taken and 0 <= j < n:
+                return j

@@ -1,0 +1,95 @@
+"""Spectra: finding one among a table's columns, and the treatments that spectroscopists use."""
+
+import functools
+
+import numpy as np
+
+from ..arrays import Array
+
+TREATMENTS = {
+    "none": "",
+    "snv": "SNV",
+    "d1": "the first derivative",
+    "d2": "the second derivative",
+    "snv+d1": "SNV and the first derivative",
+    "snv+d2": "SNV and the second derivative",
+}
+SHORTEST = 20  # columns; fewer have too little shape to treat
+ALIKE = 0.95  # the correlation of neighbouring wavelengths is nearly always above this
+
+
+def find_spectrum(X: Array, numbers: list[int], names: list[str] | None) -> Array:
+    """The positions of a spectrum's columns: a long run that rise and fall together. Or none."""
+    headed = [j for j in numbers if names and names[j].replace(".", "", 1).isdigit()]
+    columns = np.array(headed if len(headed) >= SHORTEST else numbers, int)
+    if len(columns) < SHORTEST:
+        return columns[:0]
+    x = _filled(X[:: -(-len(X) // 100), columns].astype(np.float64))
+    x = snv(x.T / np.maximum(abs(x).max(axis=0), 1e-300)[:, None])
+    alike = np.mean(x[1:] * x[:-1], axis=1) > ALIKE
+    if alike.mean() < 0.5:
+        return columns[:0]
+    # Other measurements, such as a temperature, stand before or after the wavelengths.
+    return columns[alike.argmax() : len(columns) - alike[::-1].argmax()]
+
+
+def treat(spectra: Array, treatment: str, window: int) -> Array:
+    """Treat each row (m, n). `window` is the odd number of points that a derivative is taken on."""
+    spectra = _filled(spectra.astype(np.float64))
+    if treatment.startswith("snv"):
+        spectra = snv(spectra)
+    if treatment.endswith(("d1", "d2")):
+        spectra = savitzky_golay(spectra, window, order=int(treatment[-1]))
+    return spectra
+
+
+def snv(spectra: Array) -> Array:
+    """Standard normal variate: each row to mean 0 and deviation 1, which undoes scatter."""
+    centred = spectra - spectra.mean(axis=1, keepdims=True)
+    spread = np.sqrt(np.mean(centred**2, axis=1, keepdims=True))
+    return centred / np.where(spread > 1e-12 * abs(spectra[:, :1]), spread, np.inf)
+
+
+def savitzky_golay(spectra: Array, window: int, order: int) -> Array:
+    """The derivative, at each point, of the parabola that best fits the window around it."""
+    weights, half = _parabola(window, order), window // 2
+    inner = np.lib.stride_tricks.sliding_window_view(spectra, window, axis=1)
+    first, last = inner[:, 0] @ weights[:half].T, inner[:, -1] @ weights[half + 1 :].T
+    return np.hstack([first, np.einsum("ijk,k->ij", inner, weights[half]), last])
+
+
+@functools.cache
+def _parabola(window: int, order: int) -> Array:
+    """Row i turns a window's values into the fitted parabola's derivative at its point i."""
+    t = np.arange(window) - window // 2
+    _, b, c = np.linalg.pinv(np.vander(t, 3, increasing=True))  # a + bt + ct²
+    return b + 2 * np.outer(t, c) if order == 1 else np.tile(2 * c, (window, 1))
+
+
+def bands_of(n: int, spectrum: Array, width: int) -> Array:
+    """(bands, width): each run of adjacent wavelengths. Any other of n columns stands alone."""
+    alone = np.repeat(np.setdiff1d(np.arange(n), spectrum)[:, None], width, axis=1)
+    bands = np.vstack([np.lib.stride_tricks.sliding_window_view(spectrum, width), alone])
+    return bands[np.argsort(centres(bands))]
+
+
+def centres(bands: Array) -> list[int]:
+    return bands[:, bands.shape[1] // 2].tolist()
+
+
+def band_means(X: Array, bands: Array) -> Array:
+    """What a filter would measure of each band. A band is a gap only if all of it is."""
+    sums, counts = np.zeros((2, len(X), len(bands)))
+    for columns in bands.T:
+        sums += np.nan_to_num(X[:, columns])
+        counts += ~np.isnan(X[:, columns])
+    return sums / np.where(counts > 0, counts, np.nan)
+
+
+def _filled(spectra: Array) -> Array:
+    """Bridge each gap with a line between its own spectrum's neighbouring points."""
+    for i in np.flatnonzero(np.isnan(spectra).any(axis=1)):
+        known = np.flatnonzero(~np.isnan(spectra[i]))
+        points = np.arange(spectra.shape[1])
+        spectra[i] = np.interp(points, known, spectra[i, known]) if len(known) else 0.0
+    return spectra

@@ -1,0 +1,53 @@
+"""A good first subset: train on every feature, and drop the least used a few at a time."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from ..anneal import Deadline
+from ..arrays import Array
+from ..learn.recipe import Recipe
+from ..learn.training import Examples, first_weights, train
+from .pool import Pool, Subset
+
+THINNING = Recipe(hidden=16, networks=3, solver="adam", learning_rate=0.02, iterations=1, steps=40)
+KEPT, KEPT_LATE = 0.75, 0.9  # of the features, in a round; near the end each one matters more
+MANY = 100  # inputs. With more, each weight must take smaller steps, and the choice is easier
+EVEN = 0.6  # the size of the inputs |z|: a little below that of z, since effects are more often odd
+PENALTY = 3.0  # times that of `fit` on pure noise, for each tenfold of features left
+QUIET = 0.3  # shrinks the starting weights, whose luck would otherwise count as use
+
+
+def thin(pool: Pool, size: int, required: Subset, rng: Generator, deadline: Deadline) -> Array:
+    """All the features, from the last to be dropped to the first. It stops at `size` of them."""
+    # A second input, |z|, lets a feature show at once if it acts by its distance from the middle.
+    Z = pool.Z.T.astype(np.float32)
+    Z = np.hstack([Z, EVEN * (abs(Z) - abs(Z).mean(axis=0))])  # (m, inputs)
+    owners, variances = np.tile(pool.owners, 2), Z.var(axis=0)
+    Y, weights = pool.Y.astype(np.float32), pool.weights[None].astype(np.float32)
+
+    recipe = replace(THINNING, hidden=max(THINNING.hidden, min(2 * len(Y), 64)))
+    networks = first_weights(recipe, Z.shape[1], Y, pool.data.target.output, np.float32, rng)
+    networks["W1"] *= QUIET
+    order, count, steps = np.arange(pool.n), pool.n, 2 * recipe.steps
+    while True:
+        rate = THINNING.learning_rate * min(1, MANY / max(len(owners), 1)) ** 0.5
+        # The more features are left, the more of them fit by luck, and the harder they are held.
+        recipe = replace(
+            recipe, steps=steps, learning_rate=rate, noise=PENALTY * np.log10(count + 1)
+        )
+        networks, _ = train(recipe, networks, Examples(Z.T, Y, weights), None, rng)
+        outgoing = np.sum(networks["W2"] ** 2, axis=1, keepdims=True)  # (networks, 1, n_h)
+        pull = np.bincount(
+            owners, np.sum(outgoing @ networks["W1"] ** 2, (0, 1)) * variances, pool.n
+        )
+        pull[list(required)] = np.inf
+        order[:count] = order[np.argsort(-pull[order[:count]], kind="stable")]
+        count = int(count * (KEPT if count > 3 * size else KEPT_LATE))
+        if count <= size or deadline.passed():
+            return order
+        steps = THINNING.steps // 2 if count > MANY else THINNING.steps
+        alive = np.isin(owners, order[:count])
+        Z, owners, variances = Z.compress(alive, 1), owners[alive], variances[alive]
+        networks["W1"] = networks["W1"].compress(alive, 2)
