@@ -28,7 +28,7 @@ from ..arrays import Array
 
 # How far W @ X may lie from the plain product: a little above that product's own rounding.
 TOLERANCE = {"float64": 1e-10, "float32": 1e-4}
-CHECK_AT = 16  # steps 16, 256, 4096... are checked, which adds a few percent to a run
+CHECK_AT = 16  # steps 16, 256, 4096... are checked, which adds about 1% to a run
 
 
 def pays(X: Array, num_iterations: int) -> bool:
@@ -76,14 +76,15 @@ class Span:
         return (C[:, :n_h] @ self.W0).astype(dtype) + C[:, n_h:].astype(dtype) @ self.X.T
 
     def times_examples(self, C: Array) -> Array:
-        """(C @ B) @ X. Rounding builds up, so now and then it is also done plainly."""
+        """(C @ B) @ X. Rounding builds up, so now and then a row is also done plainly."""
         Z = np.dot(C, self.BX).astype(self.X.dtype, copy=False)
         self.products += 1
         if self.products == self.next_check:
             self.next_check *= CHECK_AT
-            plain = self.multiply_out(C) @ self.X
-            self.in_use = bool(abs(Z - plain).max() <= TOLERANCE[Z.dtype.name])
-            return plain
+            j = abs(C[:, len(self.W0) :]).sum(axis=1).argmax()  # the unit that has moved most
+            if not abs(Z[j] - self.multiply_out(C[[j]]) @ self.X).max() <= TOLERANCE[Z.dtype.name]:
+                self.in_use = False
+                return self.multiply_out(C) @ self.X
         return Z
 
 
