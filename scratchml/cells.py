@@ -98,7 +98,8 @@ def typed(
             dates = pd.DatetimeIndex(pd.to_datetime(values, format="ISO8601", utc=True))
             return Column("date", dates.tz_localize(None).to_numpy("datetime64[us]"))
 
-    codes, distinct = pd.factorize(values if hasattr(values, "dtype") else np.array(values, object))
+    values = values if hasattr(values, "dtype") else np.array(values, object)
+    codes, distinct = values.factorize() if hasattr(values, "factorize") else pd.factorize(values)
     texts = [text_of(cell) for cell in distinct.tolist()]
 
     def complaint(k: int, problem: str) -> str:

@@ -114,6 +114,26 @@ def test_headers_that_are_not_plain_words(read, header):
     assert table.feature_names == header.removeprefix("# ").split()[:2] and len(table.y) == 30
 
 
+def test_comment_lines_and_a_table_of_words_alone(read):
+    rows = measured().to_csv(sep=" ", index=False)
+    check(read("# made by me\n# on Monday\n# " + rows), measured())
+    words = "p,x,s\ne,x,s\np,b,s\ne,x,y\np,x,s\ne,b,y\n"
+    assert len(read(words).y) == len(read("a,b,y\n" + words).y) == 6
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a,b,y\n1,n.d.,n.d.\n" + measured().to_csv(index=False, header=False), "Row 2, column"),
+        ("c,y\nu,oops\nv,1.5\nw,2.5\nv,3.7\nw,1\n", "Row 2, column 'y'"),
+        ("a,b,y\n1,200,5,6\n2,350,1,8\n950,3,2\n4,100,2,7\n", "Row 2 has 4 cells"),
+    ],
+)
+def test_faulty_samples_are_not_taken_for_units_or_a_wider_table(read, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text, "y")
+
+
 def test_a_first_row_that_could_be_either_is_asked_about(read):
     text = "8000,950,12\n900,120,1.5\n700,100,1.2\n650,90,1.1\n"
     with pytest.raises(OptionError, match="header=True or header=False"):
@@ -324,6 +344,8 @@ def test_variables_by_name(folder, suffix):
     assert_array_equal(io.read_table(path, "fat").X, X)
     assert io.read_table(path, "kind").y.tolist() == ["cat", "dog", "parrot", "cat"]
 
+    save(path, {"X": X, "both": X[:, :2]})
+    assert io.read_table(path, "both").target_names == ["both1", "both2"]
     save(path, {"cal": X.T, "test": X[:2].T, "both": X[:, :2].T, **clutter})
     with pytest.raises(OptionError, match="variable='cal' or variable='test'"):
         io.read_table(path)

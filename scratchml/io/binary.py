@@ -82,11 +82,11 @@ def read_matrices(
 
     names, asked = [*shapes], {*map(plain, wanted)}
     matrices = [n for n in names if len(shapes[n]) > 1 and min(shapes[n]) > 1]
-    named = [n for n in matrices if n == wanted[-1]] if wanted else []  # as the features
-    choices = [n for n in ("X", "x") if n in names][:1] or matrices or names
-    if variable is None and not named and len(choices) != 1:
+    named = [n for n in matrices if n in wanted[-1:]]  # as the features
+    choices = [n for n in ("X", "x") if n in names][:1] or named or matrices or names
+    if variable is None and len(choices) != 1:
         raise OptionError("It has no X, and not just one matrix.", "variable", *choices[:12])
-    variable = names[find_columns([variable or (named or choices)[0]], names, "variable")[0]]
+    variable = names[find_columns([variable or choices[0]], names, "variable")[0]]
     X = array(variable)
     X = X.reshape(shapes[variable][0], -1) if X.ndim < 2 and X.dtype.kind in "biuf" else X
     if X.ndim != 2 or X.size == 0 or X.dtype.kind not in "biuf":
@@ -111,8 +111,8 @@ def read_matrices(
             if Y.ndim == 2 and len(Y) == len(X) and Y.dtype.kind in "biufUS":
                 others["y" if role == "y" else name] = Y
             elif role in asked | {"y"}:
-                shapes_ = f"{variable} is {X.shape} and {name} is {Y.dtype} {Y.shape}"
-                raise ValueError(f"{shapes_}. Both need a row for each sample.")
+                sizes = f"{variable} is {X.shape} and {name} is {Y.dtype} {Y.shape}"
+                raise ValueError(f"{sizes}. Both need a row for each sample.")
     return variable, X, columns, others
 
 

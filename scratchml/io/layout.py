@@ -35,15 +35,15 @@ def find_header(
     width = max(counts, key=lambda n: (counts[n] * n, n))
     body = [row for row in rows[-30:] if extent(row) >= width]
     body = body[len(body) // 2 :][-10:]
-    data, levels = {}, set()
+    data, levels = {}, set()  # the columns of numbers, with their cells; and the others' words
     for j in range(width) if width <= 24 else [*range(16), *range(width - 8, width)]:
         cells = [row[j] for row in body if row[j].lower() not in MARKERS]
         words = list(filter(is_word, cells))
         levels |= {(j, word) for word in words}
         if 2 * len(words) < len(cells):
             data[j] = cells
-    if rows[0][0] == "#" and len(rows[0]) == width + 1:  # as numpy.savetxt writes a header
-        rows = [rows[0][1:], *rows[1:]]
+    comments = rows[0][0].startswith("#")  # as numpy.savetxt writes: the header is their last line
+    rows = [row[1:] if row[0] == "#" and len(row) == width + 1 else row for row in rows]
 
     def kind(row: Row, first: bool) -> str:
         cells = {j: row[j] for j in data if j < len(row) and row[j].lower() not in MARKERS}
@@ -52,9 +52,11 @@ def find_header(
         words, full = sum(j in odd or is_word(cells[j]) for j in cells), extent(row) >= width
         if spaced and len(row) > width and words:
             return "title"
-        if not first and (not data or any(row[j : j + 1] == [word] for j, word in levels)):
+        repeats = sum(row[j : j + 1] == [word] for j, word in levels)  # of categories below
+        if not first and (repeats or not data) or not data and repeats == width < len(rows):
             return "data"
-        if 2 * words > len(cells) or not data:
+        units = words == len(cells) and words >= min(2, sum(map(is_word, row)))
+        if not data or 2 * words > len(cells) and (first or units):
             return "heading" if full or 2 * sum(map(bool, row)) > width else "title"
         ask = header is None and not expected
         if full and header is not False and _is_axis(row, data, body[-1], words, first, ask):
@@ -73,6 +75,7 @@ def find_header(
     # The header has the expected names, or else is the fullest of the last run of headings.
     run = [i for i, k in enumerate(kinds) if k == "heading"]
     run = [i for i in run if {*kinds[i : run[-1] + 1]} == {"heading"}]
+    run = run[::-1] if comments else run
     found = max(run, key=lambda i: len({*rows[i][1:width]} - {""}), default=None)
     if expected and (found is None or not _has(rows[found], expected)):
         rivals = (i for i in range(len(kinds) + 20)[: len(rows)] if extent(rows[i]) >= width)
@@ -150,6 +153,7 @@ def _is_axis(row: Row, data: dict[int, Row], last: Row, words: int, first: bool,
     return bool(first and in_order and convincing and even(x) and not even(below))
 
 
+@np.errstate(invalid="ignore")
 def is_counter(values: Array, least: int = 6) -> bool:
     """Whole numbers that go up by one. A few may be skipped, where rows were deleted."""
     if len(values) < least or not 0 <= values[-1] - values[0] < 2 * len(values) or values[0] % 1:

@@ -169,13 +169,16 @@ def open_sheet(
     _drop_footer(file, footer or 0 if square else footer, sure=not places)
 
     # A cell too many shifts values to the wrong names. Between spaces, so does one too few.
-    n, most = len(names), max(len(names), len(rows[found]) if found is not None else 0)
+    n = len(names)
+    most = n if found is None else max(len(rows[found]), layout.extent(["#", *names]) - 1)
     if frame.shape[1] > most or separator == " " and np.isnan(file.numbers[:, n - 1]).any():
         used = {*file.row_numbers.tolist()}
         for i, row in enumerate(text.split(text.lines_of(data), separator), 1):
             if i in used and (any(row[most:]) or separator == " " and len(row) < n):
                 advice = "Fill in a missing cell, and quote one that holds the separator."
-                raise ValueError(f"Row {i} has {len(row)} cells, but the table has {n}. {advice}")
+                raise ValueError(
+                    f"Row {i} has {len(row)} cells, but the table has {min(n, most)}. {advice}"
+                )
     file.names += [""] * (frame.shape[1] - n)
     return file
 

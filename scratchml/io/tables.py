@@ -142,6 +142,7 @@ def _target_columns(file: Sheet, target: Any) -> list[int]:
     return file.variables.get("y", [max(j for j, name in enumerate(file.names) if name or not j)])
 
 
+@np.errstate(invalid="ignore")
 def _labels(file: Sheet, among: list[int], n_kept: int) -> tuple[dict[int, str], int | None]:
     """The columns that only label rows, each with the reason; and the one that names samples."""
     found: dict[int, str] = {}
@@ -167,7 +168,7 @@ def _labels(file: Sheet, among: list[int], n_kept: int) -> tuple[dict[int, str],
             values = file.numbers[:, j]
             shuffled = j == 0 and m >= 20 and np.ptp(values) == m - 1
             if layout.is_counter(np.sort(values) if shuffled else values):
-                found[j] = "row numbers, since it goes up by one"
+                found[j] = "row numbers, since it goes up by one (the option keep overrides this)"
     counters = [j for j in found if found[j].startswith("row")]
     if counters and len(found) == len(among) and not n_kept:  # x = 1, 2, 3... is all there is
         del found[counters.pop()]
