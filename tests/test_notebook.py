@@ -31,6 +31,7 @@ PLOTS = {
     "chosen_pixels": "photos, [5, 5000]",
     "confusion": "Y, nn.predict(network, X)",
     "decision_boundaries": "network, X, Y",
+    "error_by_size": "found",
     "hidden_units": "network, X",
     "learning_curves": "history",
     "photo_grid": "photos",
@@ -46,6 +47,7 @@ REPORTS = [
     "datasets.load_tecator()",
     "found",
     "scratchml.fit(rows, y)",
+    "scratchml.assess_fit(rows, y)",
     "scratchml.assess_selection(rows, y, 1)",
 ]
 

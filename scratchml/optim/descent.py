@@ -1,23 +1,18 @@
 """What a run of descent tells its user: its costs, and when it has gone wrong."""
 
-import copy
 import inspect
 import traceback
 import warnings
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, Arrays
-from .rules import Rule
+from ..arrays import Array
 
 RECORD_EVERY = 100  # iterations between recorded costs, as in the course
 LONG_RUN = 1000  # iterations after which a network should have learnt something
 UNLEARNT = 0.95  # of a constant's squared error: a network that leaves more has learnt nothing
-
-P = TypeVar("P", bound=Arrays)
 
 
 @dataclass(repr=False)
@@ -38,29 +33,6 @@ class History:
                 lowest = f"lowest {min(costs):.4g} at epoch {np.argmin(costs)}"
                 lines.append(f"{name}: {costs[0]:.4g} to {costs[-1]:.4g}, {lowest}")
         return "\n".join(lines)
-
-
-def descend(
-    gradient: Callable[..., Arrays],
-    parameters: P,
-    batches: Iterable[Any],
-    rule: Rule,
-    done: int = 0,
-) -> tuple[P, Arrays]:
-    """Take one step for each batch, after `done` earlier steps.
-
-    A batch is the arguments of `gradient` that follow the parameters.
-    Returns the new parameters, and the gradients that the last step followed.
-    """
-    parameters, grads = copy.copy(parameters), {}
-    with np.errstate(over="raise", invalid="raise"):
-        for iteration, batch in enumerate(batches, done):
-            try:
-                grads = gradient(parameters, *batch)
-                parameters.update(rule(parameters, grads))
-            except FloatingPointError:
-                raise diverged(iteration) from None
-    return parameters, grads
 
 
 def diverged(iteration: int) -> FloatingPointError:
