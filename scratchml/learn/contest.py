@@ -1,6 +1,5 @@
 """Which candidates are made for a table, and what share of the model each one wins."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -16,82 +15,119 @@ from .spectra import SHORTEST, TREATMENTS, find_spectrum
 PICKS = 12  # shares are twelfths: finer ones would only fit the noise in the held-out errors
 EXACT = 1e-12  # an unexplained share that leaves nothing to gain
 FEWEST_ROWS = 8  # with fewer, held-out rows can neither stop a network nor judge it
-WINDOWS = (7, 15, 31)  # points for a derivative: sharp peaks want few, and noisy spectra many
+REFINED = 2  # treatments that are tried on every window
+WINDOWS = (15, 7, 31)  # points for a derivative: sharp peaks want few, and noisy spectra many
 LOGISTIC_PENALTIES = (3.0, 0.03)  # for noisy classes, and for clearly separate ones
 
 
-def candidates(
-    shop: Workshop, treatment: str, wishes: dict[str, Any], deadline: Deadline
-) -> list[Candidate]:
-    """By default every kind competes. `wishes` for a network leave the field to that network."""
-    data = shop.data
-    (m, n), n_y, quantity = data.X.shape, shop.Y.shape[1], data.target.classes is None
-    tiny = m < FEWEST_ROWS
-    lines_only, own_network = wishes == {"hidden": 0}, wishes not in ({}, {"hidden": 0})
-    found: list[Candidate] = []
+class Contest:
+    """Makes candidates one after another. What the early ones show decides which come next."""
 
-    def enter(recipe: Recipe) -> None:
-        if not (found and deadline.passed()):
-            found.append(shop.make(recipe))
+    def __init__(self, shop: Workshop, treatment: str, deadline: Deadline) -> None:
+        self.shop, self.treatment, self.deadline = shop, treatment, deadline
+        (self.m, self.n), self.n_y = shop.data.X.shape, shop.Y.shape[1]
+        self.quantity = shop.data.target.classes is None
+        self.spectrum = _spectrum(shop, treatment)
+        self.found: list[Candidate] = []
 
-    def best() -> Candidate:
-        return min(found, key=shop.unexplained)
+    def enter(self, recipe: Recipe) -> None:
+        if not (self.found and self.deadline.passed()):
+            self.found.append(self.shop.make(recipe))
 
-    spectrum = _spectrum(shop, treatment)
-    affordable = min(m, n) <= recipes.MOST_INPUTS or m <= recipes.MANY_ROWS
-    if spectrum or lines_only or affordable and not own_network:
-        for recipe in _lines(spectrum, treatment):
-            enter(recipe)
-    # A spectrum goes to the networks with the treatment that served a line best.
-    treated = best().recipe if spectrum else LINE
-    treated = replace(SMOOTH, **{k: getattr(treated, k) for k in _ENCODING})
-    network = recipes.network_for(m, n, n_y)
-    if spectrum:
-        network = replace(network, **{k: getattr(treated, k) for k in _ENCODING}, ramps=0)
-    n_x = min(SMOOTH.directions, n + sum(map(len, data.features.levels.values())))
-    sized = recipes.smooth_for(m, n_x, n_y) if quantity and (spectrum or n_x < 20) else None
-    smooth = sized and replace(treated, hidden=sized.hidden)
+    def leaders(self, count: int = 1) -> list[Candidate]:
+        return sorted(self.found, key=lambda candidate: candidate.unexplained)[:count]
 
-    if own_network:
-        solver = wishes.get("solver")
-        chosen = [treated] if solver == "lm" else [network]
-        if smooth and not wishes.keys() & {"solver", "learning_rate", "batch_size"}:
-            chosen += [smooth] * (wishes.get("hidden", 0) <= 2 * smooth.hidden)
-        if wishes.get("hidden") == 0 and not wishes.keys() & {
-            "solver",
-            "learning_rate",
-            "batch_size",
-        }:
-            chosen = [smooth or replace(network, solver="lbfgs")]  # these converge on a line
-        found.clear()
-        for recipe in chosen:
-            enter(_as_wished(recipe, wishes, m, tiny, smooth))
-        return [best()]
-    if lines_only:
-        for lambd in () if quantity or tiny else LOGISTIC_PENALTIES:
-            enter(replace(best().recipe, solver="lbfgs", lambd=lambd, steps=8))
-        return [best()]
-    if tiny:
-        return found if quantity else [shop.make(replace(network, folds=0))]
-    if found and (shop.unexplained(best()) < EXACT or not len(best().member.encoding.mean)):
-        return [best()]
+    @property
+    def noise(self) -> float:
+        """The share of the variance that the leader leaves unexplained."""
+        return min(1.0, *(c.unexplained for c in self.found)) if self.found else 0.0
 
-    if spectrum:
-        if m <= recipes.MANY_ROWS:
-            enter(replace(network, solver="ridge", hidden=0, bumps=BUMPS.bumps))
-    elif affordable and m <= recipes.VERY_MANY_ROWS:
+    def open(self) -> list[Candidate]:
+        """Every kind of model competes, from the cheapest to the dearest."""
+        m, n = self.m, self.n
+        affordable = min(m, n) <= recipes.MOST_INPUTS or m <= recipes.MANY_ROWS
+        if affordable or self.spectrum:
+            self.lines()
+        network, smooth = self.networks()
+        if m < FEWEST_ROWS:
+            return self.found if self.quantity else [self.shop.make(replace(network, folds=0))]
+        if self.found and (self.noise < EXACT or not len(self.found[0].member.encoding.mean)):
+            return self.leaders()
+
         curves = replace(CURVES, ramps=CURVES.ramps * (n <= recipes.MOST_RAMPED))
-        enter(curves)
+        if self.spectrum:
+            curves = replace(network, solver="ridge", hidden=0)
+        elif affordable and m <= recipes.VERY_MANY_ROWS:
+            self.enter(curves)
         if m <= recipes.MANY_ROWS:
-            enter(replace(curves, bumps=BUMPS.bumps))
-    if not (spectrum and smooth):
-        enter(replace(network, noise=min(shop.unexplained(best()), 1) if found else 0.0))
-    if smooth and (spectrum or shop.unexplained(best()) < recipes.LITTLE_NOISE):
-        enter(smooth)
-    return found
+            self.enter(replace(curves, bumps=BUMPS.bumps))
 
+        if smooth and (self.spectrum or self.noise < recipes.LITTLE_NOISE):
+            self.enter(replace(smooth, noise=self.noise))
+            if self.spectrum:
+                return self.found
+            smooth = None
+        self.enter(replace(network, noise=self.noise))
+        if smooth and self.noise < recipes.LITTLE_NOISE:
+            self.enter(replace(smooth, noise=self.noise))
+        return self.found
 
-_ENCODING = "scaling", "spectrum", "treatment", "window"
+    def lines(self) -> None:
+        """For a spectrum: each treatment, then the leaders' other windows and other scaling."""
+        if not self.spectrum:
+            return self.enter(LINE)
+        usual, *windows = [w for w in WINDOWS if w <= len(self.spectrum) / 2]
+        line = Recipe("centred", spectrum=self.spectrum)
+        for name in TREATMENTS if self.treatment == "auto" else [self.treatment]:
+            self.enter(replace(line, treatment=name, window=usual * ("d" in name)))
+        for recipe in [c.recipe for c in self.leaders(len(self.found)) if c.recipe.window][:REFINED]:
+            for window in windows:
+                self.enter(replace(recipe, window=window))
+        for leader in self.leaders(REFINED):
+            self.enter(replace(leader.recipe, scaling="standard"))
+
+    def networks(self) -> tuple[Recipe, Recipe | None]:
+        """NETWORK and SMOOTH for this table. A spectrum gets the treatment that served a line best."""
+        network, levels = recipes.network_for(self.m, self.n, self.n_y), self.shop.data.features.levels
+        n_x = min(SMOOTH.directions, self.n + sum(map(len, levels.values())))
+        suits = self.quantity and (self.spectrum or n_x < SMOOTH.directions)
+        smooth = recipes.smooth_for(self.m, n_x, self.n_y) if suits else None
+        if self.spectrum:
+            network, smooth = self.treated(replace(network, ramps=0)), smooth and self.treated(smooth)
+        return network, smooth
+
+    def treated(self, recipe: Recipe) -> Recipe:
+        names = ("scaling", "spectrum", "treatment", "window") if self.spectrum else ()
+        return replace(recipe, **{name: getattr(self.leaders()[0].recipe, name) for name in names})
+
+    def linear(self) -> list[Candidate]:
+        self.lines()
+        for lambd in () if self.quantity or self.m < FEWEST_ROWS else LOGISTIC_PENALTIES:
+            self.enter(replace(self.leaders()[0].recipe, solver="lbfgs", lambd=lambd, steps=8))
+        return self.leaders()
+
+    def wished(self, wishes: dict[str, Any]) -> list[Candidate]:
+        """The networks that a user's options describe. If both recipes suit them, the better."""
+        if self.spectrum:
+            self.lines()
+        network, smooth = self.networks()
+        chosen = [network]
+        if wishes.get("solver") == "lm":
+            chosen = [smooth or self.treated(replace(SMOOTH, hidden=3))]
+        elif not wishes.keys() & {"solver", "learning_rate", "batch_size"}:
+            if wishes.get("hidden") == 0:  # these two converge on a line
+                chosen = [smooth or replace(network, solver="lbfgs")]
+            elif smooth and wishes.get("hidden", 0) <= 2 * smooth.hidden:
+                chosen = [smooth, network]
+        self.found = []
+        for recipe in chosen:
+            self.enter(_as_wished(recipe, wishes, self.m))
+        return self.leaders()
+
+    def run(self, wishes: dict[str, Any]) -> list[Candidate]:
+        if wishes == {"hidden": 0}:
+            return self.linear()
+        return self.wished(wishes) if wishes else self.open()
 
 
 def _spectrum(shop: Workshop, treatment: str) -> tuple[int, ...]:
@@ -105,22 +141,9 @@ def _spectrum(shop: Workshop, treatment: str) -> tuple[int, ...]:
     return tuple(numbers)
 
 
-def _lines(spectrum: tuple[int, ...], treatment: str) -> Iterator[Recipe]:
-    if not spectrum:
-        yield LINE
-        return
-    for name in TREATMENTS if treatment == "auto" else [treatment]:
-        windows = [w for w in WINDOWS if w <= len(spectrum) / 2] if "d" in name else [0]
-        for window in windows:
-            for scaling in "centred", "standard":
-                yield Recipe(scaling, spectrum=spectrum, treatment=name, window=window)
-
-
-def _as_wished(
-    recipe: Recipe, wishes: dict[str, Any], m: int, tiny: bool, smooth: Recipe | None
-) -> Recipe:
+def _as_wished(recipe: Recipe, wishes: dict[str, Any], m: int) -> Recipe:
     solver = wishes.get("solver", recipe.solver)
-    changes: dict[str, Any] = {"hidden": recipe.hidden or (smooth.hidden if smooth else 3)}
+    changes: dict[str, Any] = {}
     if solver in recipes.PLAIN_RULES:
         changes |= {
             "learning_rate": recipes.PLAIN_RATE,
@@ -136,7 +159,7 @@ def _as_wished(
         batches = -(-m // wishes.get("batch_size", recipe.batch_size))
         changes |= {"steps": 1 if solver in ("lm", "lbfgs") else batches, "patience": 5}
     recipe = replace(recipe, **changes | wishes)
-    if tiny or "folds" not in wishes and "lambd" in wishes and recipe.hidden == 0:
+    if m < FEWEST_ROWS or "folds" not in wishes and "lambd" in wishes and recipe.hidden == 0:
         recipe = replace(recipe, folds=0)  # a penalized line has one answer, and needs no stopping
     if recipe.folds == 0 and "networks" not in wishes:
         recipe = replace(recipe, networks=1)

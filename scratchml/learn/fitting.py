@@ -9,7 +9,7 @@ import numpy as np
 from ..activations import ACTIVATIONS
 from ..anneal import Deadline
 from ..arrays import fraction, one_of, positive_number, whole_number
-from .contest import blend, candidates
+from .contest import Contest, blend
 from .dataset import Dataset
 from .members import Workshop
 from .model import Model
@@ -149,7 +149,8 @@ def fit_dataset(
     data = data.merged() if len(data) <= MANY_ROWS else data
     shop = Workshop(data, np.random.default_rng(seed))
     with np.errstate(under="ignore"):
-        found = candidates(shop, treatment, wishes, Deadline(deadline))
+        contest = Contest(shop, treatment, Deadline(deadline))
+        found = contest.run(wishes)
     shares, errors = blend(shop, found)
     order = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
     members = [replace(found[i].member, share=float(shares[i])) for i in order]
@@ -161,8 +162,8 @@ def fit_dataset(
         classes=target.classes,
         flat=target.values.ndim == 1,
         target_names=target.names,
-        history=found[-1].history,
-        errors=expected_errors(errors[: None if target.classes is None else 0], len(found)),
+        history=next((c.history for c in found[::-1] if c.history.training), found[0].history),
+        errors=expected_errors(errors[: None if target.classes is None else 0], len(contest.found)),
         familiar=Familiar.learn(data, members[0].encoding.spectrum, shop.turns),
         remarks=data.remarks,
     )

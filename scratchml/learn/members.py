@@ -1,6 +1,6 @@
 """From a dataset and a recipe to one member of a model, and its predictions for held-out rows."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -46,7 +46,8 @@ class Candidate:
     member: Member
     recipe: Recipe
     held_out: Array  # (m, n_y): each row's prediction from a fit that did not see it, or NaN
-    history: History = field(default_factory=History)
+    unexplained: float  # their squared error, as a share of the plain guess's
+    history: History
 
 
 class Workshop:
@@ -62,12 +63,11 @@ class Workshop:
         self.turns = assign_folds(self.groups, data.target.codes, len(data), rng)
         self.lines: dict[Recipe, tuple[Encoding, Array, Line]] = {}
 
-    def unexplained(self, candidate: Candidate) -> float:
-        """Its held-out squared error, as a share of the plain guess's."""
-        rows = ~np.isnan(candidate.held_out[:, 0])
+    def _unexplained(self, held_out: Array) -> float:
+        rows = ~np.isnan(held_out[:, 0])
         if not rows.any():
             return 1.0
-        errors = self.weights[rows] @ (candidate.held_out[rows] - self.Y[rows]) ** 2
+        errors = self.weights[rows] @ (held_out[rows] - self.Y[rows]) ** 2
         variances = self.weights[rows] @ (self.Y[rows] - self.Y.mean(axis=0)) ** 2
         if self.data.target.classes is not None:  # a rare class may not vary among these rows
             errors, variances = errors.sum(), variances.sum()
@@ -98,10 +98,10 @@ class Workshop:
         parameters["b2"] = parameters["b2"] * spread[:, None] + center[:, None]
 
         member = Member(_describe(recipe), encoding, parameters, bool(root))
-        candidate = Candidate(member, recipe, held_out, history)
+        candidate = Candidate(member, recipe, held_out, self._unexplained(held_out), history)
         if not encoding.squash:
             # The better a fit, the further it is trusted beyond the training range.
-            noise = max(self.unexplained(candidate), 1e-30)
+            noise = max(candidate.unexplained, 1e-30)
             encoding.reach(max(1 - noise, 0) / noise if recipe.lambd is None else 1e30)
         return candidate
 

@@ -28,7 +28,7 @@ class Recipe:
     # The training.
     solver: str = "ridge"  # in closed form; "lm"; "lbfgs"; or an update rule, on mini-batches
     lambd: float | None = None  # a fixed L2 penalty, in place of the solver's own safeguard
-    noise: float = 0.0  # the share of the target's variance that is thought to be noise
+    noise: float = 0.0  # the share of the target's variance that the best rival leaves
     iterations: int = 20  # the held-out rows are scored after each
     patience: int = 2  # stop after this many iterations without progress
     persistence: float = 0.0  # and this many more for each iteration up to the last progress
@@ -64,6 +64,7 @@ MOST_INPUTS = 600  # for a line on a long table, whose time grows with the squar
 MANY_ROWS = 6000  # past this a network has rows enough to beat the bumps, and to need less company
 VERY_MANY_ROWS = 20_000  # and past this, one wide network is best
 LITTLE_NOISE = 0.15  # the unexplained share of the variance below which SMOOTH is worth a try
+STEADY_ROWS = 400  # with more, a smooth network depends little on its luck, and two are enough
 MOST_WEIGHTS, MOST_WORK = 300, 1e8  # for SMOOTH: in one network; and rows times their square
 # Adam and RMSProp scale their own steps. These rules do not, so they need more, at their own rate.
 PLAIN_RULES, PLAIN_RATE, PLAIN_STEPS = ("sgd", "momentum"), 0.1, 8
@@ -87,4 +88,7 @@ def smooth_for(m: int, n_x: int, n_y: int) -> Recipe | None:
     """SMOOTH with as many units as the rows support, or None if too few can be afforded."""
     affordable = int(min(MOST_WEIGHTS, math.sqrt(MOST_WORK / (m * n_y)))) // (n_x + 1 + n_y)
     hidden = min(max(3, min(m // 50, 10)) + n_y - 1, affordable)
-    return replace(SMOOTH, hidden=hidden) if hidden >= 2 + n_y else None
+    recipe = replace(SMOOTH, hidden=hidden)
+    if m > STEADY_ROWS:
+        recipe = replace(recipe, networks=2, folds=5)
+    return recipe if hidden >= 2 + n_y else None

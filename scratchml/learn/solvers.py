@@ -130,6 +130,7 @@ def marquardt(
 ) -> Steps:
     """Least squares. Without a `lambd`, the penalty is estimated from the data as training goes."""
     free, root = trainable(start), np.sqrt(weights)
+    rough = np.ascontiguousarray(X, np.float32), root.astype(np.float32)
 
     def unpack(x: Array) -> nn.Parameters:
         return start | unflatten(x, free)
@@ -138,7 +139,8 @@ def marquardt(
         return (root * (forward(X, unpack(x))[0] - Y)).reshape(*x.shape[:-1], -1)
 
     def jacobian(x: Array) -> Array:
-        return output_jacobian(unpack(x), X, root)[..., : x.shape[-1], :]
+        # It only steers the step, and the cost has the last word. So it can be rough, and quick.
+        return output_jacobian(unpack(x.astype(np.float32)), *rough)[..., : x.shape[-1], :]
 
     # Weights share a penalty if they leave the same input, are biases, or lead to the output.
     n_x, count = X.shape[-2], np.sum(weights > 0, axis=-1) * Y.shape[-2]

@@ -14,6 +14,7 @@ from .recipe import Recipe
 from .solvers import SOLVERS, forward
 
 PROGRESS = 0.005  # a fall in the held-out error by less than this share is no progress
+CONTENDING = 1.2  # times a rival's error: a network that stays above this adds little to a blend
 WATCHED = 128  # training rows that the history's training error is measured on
 
 
@@ -80,6 +81,7 @@ def train(
     stride = -(-examples.X.shape[-1] // WATCHED)
     watched = Examples(*(np.ascontiguousarray(array[..., ::stride]) for array in examples))
     best, history, progress = start, History(), 0
+    rival = recipe.noise * float(examples.Y.var(axis=-1).sum()) if held_out else 0.0
     steps = SOLVERS[recipe.solver](recipe, start, *examples, rng)
     with np.errstate(all="ignore"):
         for i, networks in enumerate(itertools.islice(steps, recipe.iterations)):
@@ -95,4 +97,11 @@ def train(
                 progress = i
             if i - progress >= recipe.patience + recipe.persistence * progress:
                 break
+            if held_out and i > 1 and _outlook(errors) > CONTENDING * rival > 0:
+                break
     return best, history
+
+
+def _outlook(errors: list[float]) -> float:
+    """The error after as long again, if it went on falling at its latest rate."""
+    return errors[-1] * min(errors[-1] / max(errors[-2], 1e-30), 1) ** len(errors)

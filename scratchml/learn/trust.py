@@ -8,10 +8,11 @@ import numpy as np
 from ..arrays import Array, fraction
 from .dataset import Dataset
 from .features import UNSEEN
+from .ridge import principal_axes
 from .spectra import snv, treat
 
 SAMPLE = 1000  # rows that the limits are calibrated on
-FOLDS = 5
+FOLDS = 4
 USUAL = 0.985  # of held-out rows are within each limit, so that all three pass about 95% together
 MARGIN = 1.2  # beyond those rows, since a few dozen of them show little of their own tail
 LEAST_EXCESS = 0.1  # of a column's range: a row that is no further out than this is never marked
@@ -72,9 +73,9 @@ class Familiar:
                 treat(X[:: -(-len(X) // 300), spectrum], "snv", 0) if len(spectrum) else X[:1, :0]
             )
             shape = shapes.mean(axis=0)
-            axes = np.linalg.svd(shapes - shape, full_matrices=False)[2][: min(SHAPES, len(X) // 4)]
+            axes = principal_axes(shapes - shape)[1][:, : min(SHAPES, len(X) // 4)]
             ends = np.fmin.reduce(X)[numbers], np.fmax.reduce(X)[numbers]
-            return cls(numbers, *ends, np.array(closed, int), spectrum, shape, axes.T, np.zeros(3))
+            return cls(numbers, *ends, np.array(closed, int), spectrum, shape, axes, np.zeros(3))
 
         familiar, sample = describe(data.X), slice(None, None, -(-len(data) // SAMPLE))
         X, folds = data.X[sample], turns[sample] % FOLDS

@@ -29,8 +29,8 @@ class Marquardt:
     def step(self) -> None:
         """Try one step, and take it where it lowers the cost."""
         J = self.jacobian(self.x)
-        self.curvature = J @ J.mT  # (..., P, P)
-        gradient = J @ self.r[..., None] + (self.penalty * self.x)[..., None]
+        self.curvature = (J @ J.mT).astype(self.x.dtype, copy=False)  # (..., P, P)
+        gradient = J @ self.r[..., None].astype(J.dtype) + (self.penalty * self.x)[..., None]
         damped = self.curvature.copy()
         np.einsum("...ii->...i", damped)[...] += self.penalty + self.damping
         x = self.x - np.linalg.solve(damped, gradient)[..., 0]
