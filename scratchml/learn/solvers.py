@@ -42,7 +42,7 @@ backward = unchecked(nn.backward_propagation)
 
 def gradient(network: nn.Parameters, X: Array, Y: Array, weights: Array, lambd: float) -> Arrays:
     """To weigh an example's error A2 - Y is to move its target towards A2, or away from it."""
-    A2, cache = forward(X, network)
+    A2, cache = forward(np.ascontiguousarray(X), network)  # a product with X.mT is half as fast
     return backward(network, cache, X, A2 - weights * (A2 - Y), lambd)
 
 

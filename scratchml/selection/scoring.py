@@ -22,11 +22,11 @@ FLOOR, FLOOR_OF_CLASSES = 1e-4, 0.02
 LUCKY_ROWS = 10  # a search can get about this many rows' classes right by chance, which is no gain
 FINER = 0.05  # of a line's penalty: a network leaves less error, and can use finer differences
 LEAST_GAIN = 0.005  # of a user's score, for each feature that "auto" adds
-MOST_WORK = 2e7  # for Levenberg–Marquardt: rows times outputs times the square of the weights
+MOST_WORK = 3e6  # for Levenberg–Marquardt: rows times outputs times the square of the weights
 
 # The networks that price a subset. They only have to rank subsets, so they are small and brief.
-PRECISE = Recipe(activation="tanh", solver="lm", iterations=4, steps=3)
-ROUGH = Recipe(solver="adam", learning_rate=0.05, iterations=1, steps=60, noise=0.3)
+PRECISE = Recipe(activation="tanh", solver="lm", iterations=1, steps=14, lambd=0.05)
+ROUGH = Recipe(solver="adam", learning_rate=0.05, iterations=1, steps=120, noise=0.3)
 
 
 class Scorer(ABC):
@@ -116,13 +116,15 @@ class NetworkScorer(_HeldOutError):
     same ones, and the same batches, so that what is left of it cancels.
     """
 
+    batch = 5  # more would be a little quicker each, but stale by the time that they were tried
+
     def __init__(self, pool: Pool, recipe: Recipe, size: int, rng: np.random.Generator) -> None:
         super().__init__(pool)
         fold_of = assign_folds(pool.groups, pool.data.target.codes, recipe.folds, rng)
         blind = fold_of == np.unique(fold_of)[:, None]
         self.folds = [padded([np.flatnonzero(row) for row in part]) for part in (~blind, blind)]
         self.recipe, self.seed = replace(recipe, networks=len(blind)), rng.integers(2**63)
-        self.size, self.batch = size, 8 if recipe.solver == "adam" else 5
+        self.size = size
 
     def __call__(self, subsets: Sequence[Subset]) -> list[float]:
         pool, rng = self.pool, np.random.default_rng(self.seed)
@@ -159,7 +161,7 @@ def cheap_recipe(pool: Pool, size: int, hidden: int | None, folds: int | None) -
     units = hidden or (int(np.clip(m // 45, 3, 5)) if n_y <= 2 else 2 * n_y)
     if m * n_y * (units * (n_x + 1 + n_y)) ** 2 <= MOST_WORK:
         return replace(PRECISE, hidden=units, folds=folds)
-    return replace(ROUGH, hidden=hidden or int(np.clip(2 * n_y, 8, 24)), folds=folds)
+    return replace(ROUGH, hidden=hidden or int(np.clip(2 * n_y, 16, 24)), folds=folds)
 
 
 def whitened(X: Array, penalty: float) -> Array:
