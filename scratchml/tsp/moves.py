@@ -1,6 +1,7 @@
 """A tour, and the moves that change it. All are made of 2-opt exchanges."""
 
 import math
+from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
@@ -47,21 +48,31 @@ class Ring:
         self.exchange(a, e, d, c)  # a d..e c..b f
         self.exchange(e, c, b, f)  # a d..e b..c f
 
-    def kick(self, i: int, first: int, second: int) -> list[int]:
-        """Swap the two stretches, of these lengths, that follow place i. Returns their ends."""
+    def kick(self, first: int, second: int, *places: int) -> list[int]:
+        """Swap two stretches, of these lengths. Returns their ends.
+
+        They follow whichever of the places has the longest edge, as that is likeliest to be wrong.
+        """
+        i = max(places, key=lambda i: self.distance[self.city_at[i]][self.city_at[i + 1 - self.n]])
         steps = 0, 1, first, first + 1, first + second, first + second + 1
         cities = [self.city_at[(i + step) % self.n] for step in steps]
         self.swap(*cities)
         return cities
 
     def repair(self, cities: list[int]) -> None:
-        """Shorten the tour at these cities, and at any others that this disturbs."""
-        waiting = dict.fromkeys(cities)
-        while waiting:
-            mark = len(self.ledger)
-            disturbed = self.improve(waiting.popitem()[0])
+        """Shorten the tour at these cities, and then at any others that this disturbs."""
+        queue, waiting = deque(dict.fromkeys(cities)), set(cities)
+        kicked = bool(self.ledger)
+        while queue:
+            waiting.remove(city := queue.popleft())
+            mark, disturbed = len(self.ledger), self.improve(city)
             if disturbed and math.fsum(self.ledger[mark:]) < 0:  # exactly, so that this must end
-                waiting.update(dict.fromkeys(disturbed))
+                if kicked and math.fsum(self.ledger) == 0:  # the kick is undone, as most are
+                    return
+                for other in disturbed:
+                    if other not in waiting:
+                        waiting.add(other)
+                        queue.append(other)
 
     def improve(self, b: int) -> tuple[int, ...]:
         """Make a 2-opt or 3-opt move that shortens the tour at b, if any. Returns its cities.

@@ -1,11 +1,16 @@
 """Each city's near neighbours, and a first tour made from them."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ..arrays import Array
 from .cities import Cities
 
 LEAF = 128  # the most points in a box
+PAIRS = 3_000_000  # that `all_round` compares; many points are cut into boxes to keep near this
+SIDES = 6  # the most neighbours that it finds for a city
+COSINE = 0.5  # a neighbour hides the far cities within 60° of it
 
 
 def nearest(cities: Cities, among: Array, k: int) -> Array:
@@ -22,31 +27,52 @@ def nearest(cities: Cities, among: Array, k: int) -> Array:
 
     # Cut space into boxes. A box need be compared only with those within its neighbours' reach.
     points = cities.points[among]
-    boxes = _boxes(points, np.arange(len(points)))
+    boxes = _boxes(points, np.arange(len(points)), LEAF)
     low = np.array([points[box].min(axis=0) for box in boxes])
     high = np.array([points[box].max(axis=0) for box in boxes])
     for i, box in enumerate(boxes):
-        reach = np.partition(_squared_distances(points, box, box), k - 1)[:, k - 1].max()
+        reach = np.partition(_squared_distances(points, box, box), k)[:, k].max()
         gaps = np.maximum(0, np.maximum(low - high[i], low[i] - high))
         near = np.flatnonzero((gaps**2).sum(axis=1) < reach)
         others = np.concatenate([box] + [boxes[j] for j in near if j != i])
-        found[box] = others[_smallest(_squared_distances(points, box, others), k)]
+        squares = _squared_distances(points, box, others)
+        np.fill_diagonal(squares, np.inf)  # a point is not its own neighbour
+        found[box] = others[_smallest(squares, k)]
     return among[found]
 
 
-def _boxes(points: Array, members: Array) -> list[Array]:
-    if len(members) <= LEAF:
+def all_round(cities: Cities) -> Iterator[tuple[int, int]]:
+    """Pairs of a city and a neighbour on each side of it, however far away.
+
+    In a cluster or a row all of a city's nearest lie one way, and none leads out. So take the
+    nearest, rule out the cities that a step to it brings much nearer, and repeat.
+    """
+    everyone, points = np.arange(len(cities)), cities.points
+    for box in (
+        [everyone] if points is None else _boxes(points, everyone, max(PAIRS // len(cities), LEAF))
+    ):
+        D = cities.matrix if points is None else _squared_distances(points, box, box) ** 0.5
+        assert D is not None
+        for rows in np.array_split(np.arange(len(box)), len(box) // LEAF + 1):
+            left = np.where(D[rows] > 0, D[rows], np.inf)
+            for _ in range(SIDES):
+                b = left.argmin(axis=1)
+                ab = left[np.arange(len(rows)), b]
+                found = ab < np.inf
+                yield from zip(box[rows[found]].tolist(), box[b[found]].tolist(), strict=True)
+                np.putmask(left, D[b] + COSINE * ab[:, None] < left, np.inf)
+
+
+def _boxes(points: Array, members: Array, most: int) -> list[Array]:
+    if len(members) <= most:
         return [members]
     widest = np.ptp(points[members], axis=0).argmax()
     halves = np.array_split(members[points[members, widest].argsort(kind="stable")], 2)
-    return _boxes(points, halves[0]) + _boxes(points, halves[1])
+    return _boxes(points, halves[0], most) + _boxes(points, halves[1], most)
 
 
 def _squared_distances(points: Array, box: Array, others: Array) -> Array:
-    """`others` starts with `box` itself. A point is not its own neighbour."""
-    squares = np.sum([np.subtract.outer(x[box], x[others]) ** 2 for x in points.T], axis=0)
-    squares[np.diag_indices(len(box))] = np.inf
-    return squares
+    return np.asarray(sum(np.subtract.outer(x[box], x[others]) ** 2 for x in points.T))
 
 
 def _smallest(distances: Array, k: int) -> Array:

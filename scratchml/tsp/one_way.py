@@ -7,6 +7,7 @@ class OneWayRing(Ring):
     """A ring that is driven in the order of its array."""
 
     def swap(self, a: int, b: int, c: int, d: int, e: int, f: int) -> None:
+        """a b..c d..e f becomes a d..e b..c f."""
         D, place = self.distance, self.place_of
         self.ledger += D[a][d], D[e][b], D[c][f], -D[a][b], -D[c][d], -D[e][f]
         i, j, k = sorted((place[b], place[d], place[f]))  # swapping any two of three is the same
@@ -15,6 +16,7 @@ class OneWayRing(Ring):
         self.position[self.order[i:k]] = self.counting[i:k]
 
     def improve(self, a: int) -> tuple[int, ...]:
+        """Join a-d, c-f and e-b, if that is shorter: the 3-opt move that turns nothing."""
         n, at, place, D, near = self.n, self.city_at, self.place_of, self.distance, self.near
         b = at[place[a] + 1 - n]
         here, ab = place[b], D[a][b]

@@ -6,7 +6,6 @@ The engine accepts or rejects the two together, so it walks from one good tour t
 
 import math
 from collections.abc import Callable
-from itertools import pairwise
 from operator import itemgetter
 
 import numpy as np
@@ -15,13 +14,14 @@ from .. import anneal
 from ..arrays import Array
 from .cities import Cities
 from .moves import Ring
-from .nearby import greedy_path
+from .nearby import all_round, greedy_path
 from .one_way import OneWayRing
 
-NEIGHBOURS = 6
-KICKS = (10, 50, 50, 300)  # a kick swaps two stretches of up to this many cities
+NEIGHBOURS = 6  # a city's nearest that a repair may join it to, besides one on each side
+KICKS = (30, 100, 300, 1000)  # a kick swaps two stretches of up to this many cities
+PLACES = 2  # of which a kick takes the one with the longest edge
 STAGES = 40
-HOT, COLD = 0.6, 0.06  # the first and last temperatures, in typical edge lengths
+HOT, COLD = 1.5, 0.08  # the first and last temperatures, in typical edge lengths
 REMEMBERED = 2_000_000  # distances, over all cities
 
 
@@ -31,21 +31,23 @@ class TourProblem(anneal.Problem):
     def __init__(
         self, cities: Cities, closed: bool, start: int | None, end: int | None, kicks: int
     ) -> None:
-        cities, self.one_way = _with_detours(cities), cities.one_way
+        given, cities, self.one_way = cities, _with_detours(cities), cities.one_way
         self.cities, self.closed, self.start, self.end = cities, closed, start, end
         self.depot = n = len(cities)
         self.fixed = {city for city in (start, end) if city is not None and not closed}
         path, neighbours = greedy_path(cities, NEIGHBOURS)
+        for a, b in all_round(cities):
+            neighbours[a].add(b)
         if start is not None:
             path = path[path.index(start) :] + path[: path.index(start)]
         if end is not None and not closed:
             path.append(path.pop(path.index(end)))
         self.first_length = cities.length(path, closed)
 
-        edges = np.sort([cities.distance(a, b) for a, b in pairwise(path)])
-        typical = edges[edges > 0][: math.ceil(0.95 * np.count_nonzero(edges))]
+        edges = sorted(leg for leg in given.legs(path, closed=False) if 0 < leg < math.inf)
+        typical = edges[: math.ceil(0.95 * len(edges))]
         self.schedule = anneal.Schedule(
-            start_temperature=HOT * float(typical.mean()) if len(typical) else 0.0,
+            start_temperature=HOT * float(np.mean(typical)) if typical else 0.0,
             cooling=anneal.geometric((COLD / HOT) ** (1 / STAGES)),
             stage_length=math.ceil(kicks / STAGES),
             stop=anneal.max_stages(STAGES),
@@ -99,11 +101,11 @@ class TourProblem(anneal.Problem):
         return self.delta
 
     def _draw_kicks(self, rng: np.random.Generator, count: int = 256) -> list[list[int]]:
-        """A place and two lengths each. Short kicks polish, and long ones rearrange clusters."""
+        """Two lengths and some places. Short kicks polish, and long ones rearrange clusters."""
         n = self.ring.n
         longest = np.minimum(rng.choice(KICKS, (count, 1)), (n - 2 + self.one_way) // 2)
         lengths = rng.integers(1, longest + 1, (count, 2))
-        return np.column_stack([rng.integers(n, size=count), lengths]).tolist()
+        return np.column_stack([lengths, rng.integers(n, size=(count, PLACES))]).tolist()
 
     def accept(self) -> None:
         self.current = self.ring.state.copy()

@@ -69,6 +69,8 @@ def solve(
     kicks = min(30 * n, 5000 + 5 * n)
     if deadline.left() < math.inf and stage_length is None and stop is None:
         kicks = max(kicks, 10 * n * n)
+    if cities.one_way:  # their repairs do less, and take less time
+        kicks *= 5
     problem = TourProblem(cities, closed, start, end, kicks)
 
     def as_tour(result: anneal.Result) -> Tour:
@@ -99,5 +101,6 @@ def solve(
         raise ValueError(
             "No route was found without a missing road: the best needs "
             f"{tour.legs.count(math.inf)}, such as from {tour.names[i]} to {tour.names[i + 1 - n]}."
+            " If there is one, a longer search may find it: give a time limit, or a larger one."
         )
     return tour
