@@ -10,12 +10,13 @@ from sklearn.metrics.pairwise import haversine_distances
 from strategies import seeds
 
 from scratchml import anneal, datasets, io, tsp
-from scratchml.tsp.nearby import nearest
+from scratchml.cli import main
+from scratchml.tsp.nearby import all_round, nearest
 from scratchml.tsp.problem import TourProblem
 
 
 @st.composite
-def problems(draw, most):
+def problems(draw, most, missing_roads=False):
     """Cities of some kind, and how the route should start and end."""
     rng, n = np.random.default_rng(draw(seeds)), draw(st.integers(1, most))
     wild = rng.choice([0, 1, 2, 5, 30, 1e6], (n, n))  # with no triangle inequality
@@ -28,9 +29,14 @@ def problems(draw, most):
                 tsp.Cities.from_matrix(np.minimum(wild, wild.T)),
                 tsp.Cities.from_matrix(wild),
                 tsp.Cities.from_matrix(rng.random((n, n))),
+                tsp.Cities.from_matrix(np.where(wild > 30, 1e12, 1 + 1e-3 * rng.random((n, n)))),
             ]
         )
     )
+    if missing_roads:
+        gaps = rng.random((n, n)) < draw(st.sampled_from([0.2, 0.5, 0.7]))
+        roads = np.where(gaps, draw(st.sampled_from([np.nan, np.inf, 1e308])), wild)
+        cities = tsp.Cities.from_matrix(draw(st.sampled_from([roads, np.fmin(roads, roads.T)])))
     a, b = rng.permutation(n)[[0, -1]].tolist()
     ends = [(True, None, None), (True, a, None), (False, None, None)]
     ends += [(False, a, None), (False, None, b), (False, a, b)]
@@ -42,6 +48,7 @@ def test_every_move_reports_its_true_change_in_length(case, seed):
     cities, closed, start, end = case
     problem, rng = TourProblem(*case, kicks=1), np.random.default_rng(seed)
     problem.reset(rng)
+    slack = 1e-7 + (0 if cities.matrix is None else 1e-13 * cities.matrix.max())
     for _ in range(40):
         before = cities.length(problem.route(problem.snapshot()), closed)
         delta = problem.propose(rng)
@@ -51,21 +58,25 @@ def test_every_move_reports_its_true_change_in_length(case, seed):
         order = problem.route(problem.snapshot())
         assert sorted(order) == list(range(len(cities)))
         assert start in (None, order[0]) and end in (None, order[-1])
-        assert cities.length(order, closed) == pytest.approx(before, abs=1e-7)
-        assert problem.energy == pytest.approx(before, abs=1e-7)
+        assert cities.length(order, closed) == pytest.approx(before, abs=slack)
+        assert problem.energy == pytest.approx(before, abs=slack)
 
 
-@settings(max_examples=2 * settings().max_examples)
-@given(problems(7))
+@settings(max_examples=4 * settings().max_examples)
+@given(problems(7) | problems(7, missing_roads=True))
 def test_small_routes_match_brute_force(case):
     cities, closed, start, end = case
-    tour = tsp.solve(cities, closed=closed, start=start, end=end)
     shortest = min(
         sum(cities.distance(a, b) for a, b in itertools.pairwise(order + order[:1] * closed))
         for order in itertools.permutations(range(len(cities)))
         if start in (None, order[0]) and end in (None, order[-1])
     )
-    assert tour.length == pytest.approx(shortest)
+    if shortest == math.inf:
+        with pytest.raises(ValueError, match="missing road"):
+            tsp.solve(cities, closed=closed, start=start, end=end)
+        return
+    tour = tsp.solve(cities, closed=closed, start=start, end=end)
+    assert tour.length == pytest.approx(shortest, rel=1e-12)
     assert start in (None, tour.order[0]) and end in (None, tour.order[-1])
 
 
@@ -102,6 +113,49 @@ def test_published_optima(shared, name):
     optima = dict(csv.reader(shared("tsplib/optima.csv").read_text().splitlines()))
     length = tsp.solve(io.read_cities(shared(f"tsplib/{name}.tsp"))).length
     assert 0 <= length - int(optima[name]) <= (10 if name == "si175" else 0)
+
+
+@pytest.mark.parametrize("name", ["ftv33", "kro124p"])
+def test_published_one_way_optima(shared, name):
+    optima = dict(csv.reader(shared("tsplib/optima_asymmetric.csv").read_text().splitlines()))
+    length = tsp.solve(io.read_cities(shared(f"tsplib/{name}.atsp"))).length
+    assert 1 <= length / int(optima[name]) <= 1.005
+
+
+@pytest.mark.parametrize("one_way", [False, True])
+def test_the_repair_after_a_kick_lets_the_walk_go_downhill(one_way):
+    """A kick alone all but never shortens a tour that has no 3-opt move left."""
+    rng = np.random.default_rng(0)
+    points = rng.random((200, 2))
+    D = np.linalg.norm(points[:, None] - points, axis=2) * (1 + one_way * rng.random((200, 200)))
+    best = tsp.solve(D, start_temperature=0, stage_length=20).history.best
+    assert len(set(best)) > 3
+
+
+def test_neighbours_lead_out_of_a_cluster():
+    row = [(x, 0) for x in range(20)]
+    pairs = set(all_round(tsp.Cities.from_xy([*row, *np.add(row, (0, 50))])))
+    assert {b for a, b in pairs if a == 10} == {9, 11, 30}
+
+
+@pytest.mark.parametrize("one_way", [False, True])
+def test_a_route_is_found_among_few_roads(one_way):
+    rng, n = np.random.default_rng(0), 60
+    roads, hidden = rng.random((n, n)) < 2 / n, rng.permutation(n)
+    roads[hidden, np.roll(hidden, 1)] = True
+    D = np.where(roads, rng.uniform(1, 9, (n, n)), np.nan)
+    tour = tsp.solve(D if one_way else np.fmin(D, D.T))
+    assert tour.length <= tour.cities.length(hidden[::-1]) and tour.history[0].temperature < 30
+
+
+def test_the_command_writes_ids_and_legs(tmp_path, capsys):
+    cities, route = tmp_path / "cities.csv", tmp_path / "route.csv"
+    cities.write_text("id,x,y\n1,0,0\n2,3,4\n3,0,4\n")
+    command = ["tour", str(cities), "--no-plot", "-o", str(route), "--start", "1"]
+    assert main(command) == 0 and capsys.readouterr().out.startswith("1 -> 2 -> 3 -> 1\n")
+    assert route.read_text().split() == ["stop,city,distance_to_next", "1,1,5", "2,2,3", "3,3,4"]
+    assert main([*command, "--open"]) == 0
+    assert route.read_text().split()[1:] == ["1,1,4", "2,3,3", "3,2,"]
 
 
 def test_huge_distances_that_stand_for_no_road():

@@ -13,14 +13,14 @@ EXAMPLE = "data/cities34.csv --start Beijing"
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", metavar="FILE", help="a table of coordinates, or a TSPLIB file")
+    add("file", metavar="FILE", help="a table of coordinates or of distances, or a TSPLIB file")
     add("--start", metavar="CITY", help="the first city")
     add("--end", metavar="CITY", help="the last city of a route that does not return")
     add("--open", action="store_true", help="do not return to the start")
     add("--coordinates", choices=["lonlat", "latlon", "xy"], help="if no header says which")
     add("--plot", metavar="PNG", help="where to draw the route (default: a new file, here)")
     add("--no-plot", action="store_true", help="draw nothing")
-    add("-o", "--output", metavar="CSV", help="also write the route to this file")
+    add("-o", "--output", metavar="CSV", help="also write the route, with each leg's length")
     add("--time-limit", metavar="SECONDS", type=seconds, help="for the search")
     add("--seed", type=count, default=0, help="of the random choices (default: 0)")
 
@@ -47,13 +47,21 @@ def run(args: Namespace) -> Result:
         tell("Interrupted: this is the best so far, and nothing was written.")
 
     if args.output:
-        io.write_csv(args.output, [("stop", "city"), *enumerate(found.names, 1)])
+        header = "stop", "city", f"{cities.unit or 'distance'}_to_next"
+        legs = (f"{leg:.10g}" for leg in found.legs)
+        rows = itertools.zip_longest(range(1, len(cities) + 1), found.names, legs)
+        io.write_csv(args.output, [header, *rows])
     if picture:
         from .. import plots
 
         plots.route(found, picture)
         tell(f"The plot is in {picture}.")
     report = {"route": found.names, "order": found.order.tolist(), "length": found.length}
-    report |= {"unit": cities.unit, "closed": found.closed, "stopped": found.reason}
+    report |= {
+        "legs": found.legs,
+        "unit": cities.unit,
+        "closed": found.closed,
+        "stopped": found.reason,
+    }
     length = f"{found.length:,.1f} km" if cities.unit else f"{found.length:,.10g}"
     return report, [" -> ".join(found.names + found.names[:1] * found.closed), f"Length: {length}"]
