@@ -7,7 +7,7 @@ from scratchml import datasets, plots, tsp
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--seed", type=int, default=0)
-parser.add_argument("--out", metavar="DIR", type=Path, default="output", help="for the plots")
+parser.add_argument("--out", metavar="DIR", type=Path, default="output", help="for the plot")
 args = parser.parse_args()
 args.out.mkdir(parents=True, exist_ok=True)
 
@@ -16,5 +16,4 @@ print(" -> ".join([*tour.names, tour.names[0]]))
 print(f"{tour.length:,.1f} km")
 
 plots.route(tour, args.out / "city_route.png")
-plots.annealing_history(tour.history, args.out / "city_history.png", title="Tour length in km")
-print(f"The plots are in {args.out}/")
+print(f"The plot is in {args.out}/")

@@ -47,7 +47,14 @@ def test_compare_rules(python, tmp_path):
 
 def test_city_tour(python, tmp_path):
     assert "15,691.1 km" in python(EXAMPLES / "city_tour.py").stdout
-    assert len(list(tmp_path.glob("output/city_*.png"))) == 2
+    assert (tmp_path / "output/city_route.png").exists()
+
+
+def test_two_opt(python, tmp_path):
+    printed = python(EXAMPLES / "two_opt.py").stdout.replace(",", "")
+    geometric, fast, logarithmic = map(float, re.findall(r"([\d.]+) km", printed))
+    assert min(geometric, fast) > 15691 and max(geometric, fast) < 16300 < logarithmic
+    assert (tmp_path / "output/two_opt_schedules.png").exists()
 
 
 def test_select_wavelengths(python, tmp_path):

@@ -55,6 +55,8 @@ def test_a_knapsack_matches_dynamic_programming():
 
 
 def test_25_queens():
+    """Exercise 3 of the chapter."""
+
     def clashes(rows):
         return sum(25 - len({row + way * i for i, row in enumerate(rows)}) for way in (1, -1))
 

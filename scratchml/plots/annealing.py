@@ -1,5 +1,7 @@
 """Figures for annealing runs and tours."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -12,18 +14,27 @@ MOST_NAMES = 60
 
 
 def annealing_history(
-    history: History, path: PathLike | None = None, title: str | None = None
+    history: History | Mapping[str, History], path: PathLike | None = None, title: str | None = None
 ) -> Figure:
-    """Temperature, energy and acceptance rate, stage by stage."""
+    """Temperature, energy and acceptance rate, stage by stage, of one run or several named ones."""
+    runs = history if isinstance(history, Mapping) else {"": history}
     figure = new_figure(7, 6, title)
     temperature, energy, acceptance = figure.subplots(3, sharex=True, height_ratios=[1, 2, 1])
-    temperature.plot(history.temperature, color="tab:red")
-    temperature.set(ylabel="temperature", yscale="log" if history.temperature.any() else "linear")
-    energy.plot(history.energy, label="mean over the stage")
-    energy.plot(history.best, label="best so far")
+    for i, run in enumerate(runs.values()):
+        temperature.plot(run.temperature)
+        energy.plot(run.energy, color=f"C{i}")
+        energy.plot(run.best, "--", color=f"C{i}")
+        acceptance.plot(run.acceptance)
+    if runs is history:
+        names, style = drawable(list(runs), instead=range(1, len(runs) + 1))
+        for text in figure.legend(
+            temperature.lines, names, loc="outside lower center", ncols=3
+        ).texts:
+            text.set(**style)
+    warm = any(run.temperature.any() for run in runs.values())
+    temperature.set(ylabel="temperature", yscale="log" if warm else "linear")
     energy.set(ylabel="energy")
-    energy.legend()
-    acceptance.plot(history.acceptance, color="tab:green")
+    energy.legend(["mean over the stage", "best so far"])
     acceptance.set(xlabel="stage", ylabel="acceptance rate", ylim=(0, 1.05))
     acceptance.locator_params("x", integer=True)
     return finish(figure, path)
