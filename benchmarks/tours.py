@@ -3,6 +3,9 @@ temperatures from 1 down to 0.03 times a good tour's mean edge. Ours is timed wi
 time as the limit. Quality is the excess over the optimum, as the median of three seeds: ours in a
 tenth of the time, ours in the same time, then simanneal. Random cities have no known optimum, so
 there the excess is over the shortest tour that any run found.
+
+The rows of 2 s give the mean and the worst excess of five seeds. Their peer is fast-tsp, which is
+compiled, on one thread. It is handed a ready matrix, and cannot solve one-way distances.
 """
 
 import csv
@@ -11,6 +14,7 @@ import statistics
 from functools import partial
 from unittest import mock
 
+import fast_tsp
 import numpy as np
 from annealing import run_simanneal
 from measure import Row, median_run, once, shared
@@ -76,6 +80,29 @@ def other_peers(name, cities, optimum, seeds):
         yield Row(f"{name}, defaults, against {label}", ours, peer, note)
 
 
+def read_optima(path):
+    return {row["name"]: int(row["optimum"]) for row in csv.DictReader(path.open())}
+
+
+def two_seconds(label, paths, optima, seeds):
+    excesses = []
+    for path in paths:
+        cities, optimum = io.read_cities(path), optima[path.stem]
+        solvers = [lambda seed, cities=cities: tsp.solve(cities, seed, time_limit=2).order]
+        if not cities.one_way:
+            D = np.array(matrix_of(cities))
+            D = (D / max(1, D.max() / 65_535)).round().astype(int).tolist()  # it has 16 bits
+            solvers.append(lambda seed, D=D: fast_tsp.find_tour(D, 2))
+        runs = [median_run([once(partial(solver, seed)) for seed in seeds]) for solver in solvers]
+        excess = np.array([list(map(cities.length, run.value)) for run in runs]) / optimum - 1
+        excesses.extend(excess[0])
+        note = " / ".join(f"{e.mean():.2%}, {e.max():.2%}" for e in excess)
+        yield Row(f"{path.stem}, 2 s", *runs, note=note)
+    mean, worst = np.mean(excesses), max(excesses)
+    met = mean <= 0.005 and worst <= 0.015
+    yield Row(label, None, None, f"{mean:.2%}, {worst:.2%}", "0.5%, 1.5%", met)
+
+
 def random_cities(n, clustered):
     rng = np.random.default_rng(n + 1)
     points = rng.random((n, 2))
@@ -93,9 +120,13 @@ def rows(quick):
     )
 
     if folder := shared("tsplib"):
-        optima = {
-            r["name"]: int(r["optimum"]) for r in csv.DictReader((folder / "optima.csv").open())
-        }
+        optima, five = read_optima(folder / "optima.csv"), range(1 if quick else 5)
+        one_way = read_optima(folder / "optima_asymmetric.csv")
+        paths = [folder / f"{name}.atsp" for name in one_way]
+        yield from two_seconds("These four, one-way", paths, one_way, five)
+        paths = [folder / f"{name}.tsp" for name in ("fl417", "d1291", "dsj1000", "pr1002")]
+        yield from two_seconds("These four, large", paths, optima, five)
+
         instances = {name: io.read_cities(folder / f"{name}.tsp") for name in optima}
         names = (
             ["kroA100", "pcb442"]
@@ -116,9 +147,8 @@ def rows(quick):
         if not quick:
             for name in "berlin52", "ch150":
                 yield from other_peers(name, instances[name], optima[name], seeds)
-            solve = partial(tsp.solve, instances["usa13509"], time_limit=60)
-            runs = median_run([once(partial(solve, seed=seed)) for seed in seeds])
-            excess = statistics.median(tour.length for tour in runs.value) / optima["usa13509"] - 1
+            runs = once(partial(tsp.solve, instances["usa13509"], time_limit=60))
+            excess = runs.value.length / optima["usa13509"] - 1
             met = excess <= 0.07 and (runs.megabytes or 0) + 100 < 500  # with Python's own
             yield Row("usa13509, `time_limit=60`", runs, None, f"{excess:.2%}", "7%, 500 MB", met)
 
