@@ -114,6 +114,11 @@ def test_headers_that_are_not_plain_words(read, header):
     assert table.feature_names == header.removeprefix("# ").split()[:2] and len(table.y) == 30
 
 
+def test_the_names_that_are_asked_for_choose_among_headings(read):
+    table = read("Site,Room,Bench\n" + measured().to_csv(index=False), "y")
+    check(table, measured())
+
+
 def test_comment_lines_and_a_table_of_words_alone(read):
     rows = measured().to_csv(sep=" ", index=False)
     check(read("# made by me\n# on Monday\n# " + rows), measured())
@@ -180,6 +185,8 @@ def test_a_total_of_money_and_a_note_below_it(read):
     [
         "a,b,y\n0,0,0\n100,0,2\n0,100,3\n100,100,5\n",
         "a,b,y\n10,100,1.51\n20,100,2.51\n10,200,3.51\n20,200,4.51\n15,150,3.01\n15,150,3.08\n",
+        "a,b,c,y\n"
+        + "".join(f"{i}.1,{i}.2,{i}.3,{i}.4\n" for i in (1, 2, 4, 5, 8, 10, 11, 13, 18, 8)),
         "who,y\nhe,10\nshe,50\nhe,20\nshe,40\nhe,300\nshe,84\n",
     ],
 )

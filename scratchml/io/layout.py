@@ -193,19 +193,21 @@ def count_summaries(numbers: Array, most: int) -> tuple[int, float]:
     sums = ~(np.abs(tail - totals) > slack * np.sqrt(counts)) & ~means  # rounding adds up
 
     for k, i in np.argwhere((means | sums).all(2) & filled.any(1) & np.tri(most, dtype=bool).T):
+        n, some = counts[k, 0], numbers[: k - most][-LOOK:]  # enough to show what samples are like
+        # In a designed experiment or a table of counts, a sample's cell is a level or the centre.
+        centre = (np.fmin.reduce(some) + np.fmax.reduce(some)) / 2
+        telling = filled[i] & (tail[i] != centre) & ((some == tail[i]).mean(0) <= 0.2)
+        near = np.abs(some[:, telling] - tail[i, telling]) <= slack[i, telling]
+        if near.all(1).any() or near.mean(0).prod() > LIKELY:  # samples are just like it
+            continue
         above = np.ma.masked_invalid(numbers[: k - most])
-        n, mean = counts[k, 0], totals[k, 0] / counts[k, 0]
         sd = above.std(0, ddof=1).filled(np.nan)
-        others = [n, sd, sd**2, sd / n**0.5, sd * (1 - 1 / n) ** 0.5, 100 * sd / mean]
+        spread = np.where(sums[k, i], np.abs(totals[k, 0]) / n**0.5, sd)
+        chance = np.fmin(1, np.fmax(near.mean(0), (slack[i] / spread)[telling])).prod()
+        others = [n, sd, sd**2, sd / n**0.5, sd * (1 - 1 / n) ** 0.5, 100 * sd * n / totals[k, 0]]
         others += [x.filled(np.nan) for x in (above.min(0), above.max(0), np.ma.median(above, 0))]
         fits = means[k] | sums[k] | [~(np.abs(tail - other) > slack) for other in others]
         known = fits.all(2).any(0)[k:]
-        near = ~(np.abs(above.data - tail[i]) > slack[i])
-        spread = np.where(sums[k, i], np.abs(totals[k, 0]) / n**0.5, sd)
-        chances = np.fmin(1, np.fmax(near.mean(0), slack[i] / spread))
-        centre = tail[i] == (others[-3] + others[-2]) / 2  # or a level of a designed experiment
-        chances[centre | ((above.data == tail[i]).mean(0) > 0.2)] = 1
-        like_a_sample = (near & (above.data == above.data) | ~filled[i]).all(1).any()
-        if known[0] and not like_a_sample and (chances.prod() <= SURE or known.all()):
-            return most - k, chances.prod()
+        if known[0] and (chance <= SURE or known.all()):
+            return most - k, chance
     return 0, 1.0
