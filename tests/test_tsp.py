@@ -128,8 +128,8 @@ def test_the_repair_after_a_kick_lets_the_walk_go_downhill(one_way):
     rng = np.random.default_rng(0)
     points = rng.random((200, 2))
     D = np.linalg.norm(points[:, None] - points, axis=2) * (1 + one_way * rng.random((200, 200)))
-    best = tsp.solve(D, start_temperature=0, stage_length=20).history.best
-    assert len(set(best)) > 3
+    history = tsp.solve(D, start_temperature=0, stage_length=20).history
+    assert history.acceptance.mean() > 0.3 and history.best[-1] < 0.999 * history.best[0]
 
 
 def test_neighbours_lead_out_of_a_cluster():

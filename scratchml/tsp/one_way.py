@@ -15,6 +15,12 @@ class OneWayRing(Ring):
         self.order[i : i + k - j], self.order[i + k - j : k] = stretch[j - i :], stretch[: j - i]
         self.position[self.order[i:k]] = self.counting[i:k]
 
+    def kick(self, first: int, second: int, *places: int) -> list[int]:
+        """Two swaps that overlap, since the repair's first move would undo a single one."""
+        ends = super().kick(first, second, *places)
+        inside = self.place_of[ends[0]] + 1 + sum(places) % (first + second)
+        return ends + super().kick(second, first, inside % self.n)
+
     def improve(self, a: int) -> tuple[int, ...]:
         """Join a-d, c-f and e-b, if that is shorter: the 3-opt move that turns nothing."""
         n, at, place, D, near = self.n, self.city_at, self.place_of, self.distance, self.near

@@ -19,6 +19,7 @@ from .one_way import OneWayRing
 
 NEIGHBOURS = 6  # a city's nearest that a repair may join it to, besides one on each side
 KICKS = (30, 100, 300, 1000)  # a kick swaps two stretches of up to this many cities
+ONE_WAY_KICKS = (10, 30, 100)  # shorter, as their repair has only one kind of move
 PLACES = 2  # of which a kick takes the one with the longest edge
 STAGES = 40
 HOT, COLD = 1.5, 0.08  # the first and last temperatures, in typical edge lengths
@@ -103,7 +104,8 @@ class TourProblem(anneal.Problem):
     def _draw_kicks(self, rng: np.random.Generator, count: int = 256) -> list[list[int]]:
         """Two lengths and some places. Short kicks polish, and long ones rearrange clusters."""
         n = self.ring.n
-        longest = np.minimum(rng.choice(KICKS, (count, 1)), (n - 2 + self.one_way) // 2)
+        longest = rng.choice(ONE_WAY_KICKS if self.one_way else KICKS, (count, 1))
+        longest = np.minimum(longest, (n - 2 + self.one_way) // 2)
         lengths = rng.integers(1, longest + 1, (count, 2))
         return np.column_stack([lengths, rng.integers(n, size=(count, PLACES))]).tolist()
 

@@ -70,7 +70,7 @@ def solve(
     if deadline.left() < math.inf and stage_length is None and stop is None:
         kicks = max(kicks, 10 * n * n)
     if cities.one_way:  # their repairs do less, and take less time
-        kicks *= 5
+        kicks *= 3
     problem = TourProblem(cities, closed, start, end, kicks)
 
     def as_tour(result: anneal.Result) -> Tour:
