@@ -6,7 +6,17 @@ import warnings
 
 from measure import HEADER
 
-SUITES = ["textbook", "annealing", "tours", "suite", "fitting", "spectra", "selecting", "edges"]
+SUITES = [
+    "textbook",
+    "annealing",
+    "tours",
+    "suite",
+    "fitting",
+    "spectra",
+    "selecting",
+    "wide",
+    "edges",
+]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)}")

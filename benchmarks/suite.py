@@ -88,15 +88,33 @@ def contest(name, task, X, y):
             times += run, once(partial(model.fit, take(table, fitted), y[fitted]))
     (best, peer), boosting = min(errors), min(times, key=lambda run: run.seconds)
     row = Row(f"{name}, {len(X):,}×{X.shape[1]:,}", ours, boosting, f"{error / best:.2f} ({peer})")
-    return row, error / best
+    inside, marked = [], []
+    for model, (_, held) in zip(ours.value, folds(len(y)), strict=True):
+        marked += list(model.unfamiliar(take(X, held)))
+        if task == "regression":
+            low, high = model.predict_interval(take(X, held))
+            inside += list((low <= y[held]) & (y[held] <= high))
+    return (
+        row,
+        error / best,
+        np.mean(inside) if len(y) >= 200 and inside else np.nan,
+        np.mean(marked),
+    )
 
 
-def summary(ratios, speeds, judged):
+def summary(ratios, covered, marked, speeds, judged):
     mean, worst = statistics.geometric_mean(ratios), max(ratios)
     note, met = f"geometric mean {mean:.3f}, worst {worst:.2f}", mean <= 0.97 and worst <= 1.25
     yield Row("All: error", None, None, note, "0.97, 1.25" * judged, met)
     speed = statistics.geometric_mean(speeds)
     yield Row("All: time", None, None, f"{speed:.1f}× boosting's speed", "2×" * judged, speed >= 2)
+
+    low, high, most = np.nanmin(covered), np.nanmax(covered), max(marked)
+    note, met = f"cover {low:.0%} to {high:.0%}", low >= 0.86 and high <= 0.95
+    yield Row("90% intervals, from 200 rows", None, None, note, "86 to 95%" * judged, met)
+    yield Row(
+        "`unfamiliar`", None, None, f"at most {most:.1%} of a table", "5%" * judged, most <= 0.05
+    )
 
 
 def mixed_table(m):
@@ -130,12 +148,11 @@ def growth():
 
 def rows(quick):
     if path := shared("tables/suite.csv"):
-        ratios, speeds = [], []
+        results = []
         for table in list(listed_tables(path))[1 if quick else 0 :: 6 if quick else 1]:
-            row, ratio = contest(*table)
-            ratios.append(ratio)
-            speeds.append(row.peer.seconds / row.ours.seconds)
+            row, *figures = contest(*table)
+            results.append([*figures, row.peer.seconds / row.ours.seconds])
             yield row
-        yield from summary(ratios, speeds, judged=not quick)
+        yield from summary(*zip(*results, strict=True), judged=not quick)
     if not quick:
         yield from growth()

@@ -367,3 +367,16 @@ def test_bad_input_is_refused_before_any_training(monkeypatch, search, rows, opt
     monkeypatch.delattr(plan, "thin")
     with pytest.raises(ValueError, match=message):
         search(rows, y[: len(rows)], **options)
+
+
+def test_exercise_1_the_best_of_many_noise_columns():
+    x = np.random.default_rng(0).normal(size=(50, 100, 1001))
+    best = [max(np.corrcoef(table.T)[0, 1:] ** 2) for table in x]
+    assert 0.7 < np.mean(best) / (2 * np.log(1000) / 100) < 1
+
+
+def test_exercise_2_the_two_best_columns_are_not_the_best_two():
+    signal, drift, noise = X[:, :3].T
+    x = np.column_stack([signal + 3 * drift, drift, signal + noise, signal + X[:, 3]])
+    assert set(np.argsort(-abs(np.corrcoef(signal, x.T)[0, 1:]))[:2]) == {2, 3}
+    assert select_features(x, signal, 2).features.tolist() == [0, 1]

@@ -80,20 +80,28 @@ class Contest:
         line = Recipe("centred", spectrum=self.spectrum)
         for name in TREATMENTS if self.treatment == "auto" else [self.treatment]:
             self.enter(replace(line, treatment=name, window=usual * ("d" in name)))
-        for recipe in [c.recipe for c in self.leaders(len(self.found)) if c.recipe.window][:REFINED]:
+        for recipe in [c.recipe for c in self.leaders(len(self.found)) if c.recipe.window][
+            :REFINED
+        ]:
             for window in windows:
                 self.enter(replace(recipe, window=window))
         for leader in self.leaders(REFINED):
             self.enter(replace(leader.recipe, scaling="standard"))
 
     def networks(self) -> tuple[Recipe, Recipe | None]:
-        """NETWORK and SMOOTH for this table. A spectrum gets the treatment that served a line best."""
-        network, levels = recipes.network_for(self.m, self.n, self.n_y), self.shop.data.features.levels
+        """NETWORK and SMOOTH for this table. A spectrum gets the best line's treatment."""
+        network, levels = (
+            recipes.network_for(self.m, self.n, self.n_y),
+            self.shop.data.features.levels,
+        )
         n_x = min(SMOOTH.directions, self.n + sum(map(len, levels.values())))
         suits = self.quantity and (self.spectrum or n_x < SMOOTH.directions)
         smooth = recipes.smooth_for(self.m, n_x, self.n_y) if suits else None
         if self.spectrum:
-            network, smooth = self.treated(replace(network, ramps=0)), smooth and self.treated(smooth)
+            network, smooth = (
+                self.treated(replace(network, ramps=0)),
+                smooth and self.treated(smooth),
+            )
         return network, smooth
 
     def treated(self, recipe: Recipe) -> Recipe:

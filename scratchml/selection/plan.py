@@ -151,8 +151,10 @@ class Plan:
             scatter = np.median(np.std(again - np.mean(again, axis=1, keepdims=True), axis=0))
 
         def energy(subset: Subset) -> float:
-            price = min(prices.get(subset, math.inf) for prices in (lines, networks))
-            return price + space.cost(subset) + scatter / 2 * len(subset)
+            """A network's gain from a further feature must also stand out from that scatter."""
+            further = len(subset) - min(map(len, finalists))
+            network = networks.get(subset, math.inf) + scatter / 2 * further
+            return min(network, lines.get(subset, math.inf)) + space.cost(subset)
 
         return min(finalists, key=energy)
 

@@ -16,7 +16,8 @@ from .swaps import Swaps
 # The energy is the log of an error, so a temperature of 0.1 often accepts an error 10% worse.
 # A line's steps are cheap, and it can afford to wander further than a network can.
 LINE_TEMPERATURE, NETWORK_TEMPERATURE = 0.1, 0.05
-STEPS = {"ridge": 100, "lm": 100, "adam": 40}  # each takes a few times as long as the one before
+# Thinning's start is nearly right for an ordinary table. In a spectrum it says little.
+LINE_STEPS, NETWORK_STEPS, NETWORK_STEPS_IN_A_SPECTRUM = 100, 40, 100
 STEPS_OF_A_SCORE = 80  # for each feature; a user's score may care for other things than the start
 SCOUTING = 0.25  # of a search's time, for the line
 
@@ -78,9 +79,10 @@ class Search:
         steps = STEPS_OF_A_SCORE * int(np.clip(self.space.largest, 6, 18))
         if isinstance(scorer, LineScorer):
             problem.swaps = Swaps(scorer.pool)
-            temperature, steps = LINE_TEMPERATURE, STEPS["ridge"]
+            temperature, steps = LINE_TEMPERATURE, LINE_STEPS
         elif isinstance(scorer, NetworkScorer):
-            temperature, steps = NETWORK_TEMPERATURE, STEPS[scorer.recipe.solver]
+            temperature = NETWORK_TEMPERATURE
+            steps = NETWORK_STEPS_IN_A_SPECTRUM if self.space.wavelengths else NETWORK_STEPS
         problem.schedule = anneal.Schedule(
             start_temperature=temperature,
             cooling=anneal.geometric(COOLING),

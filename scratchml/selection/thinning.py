@@ -30,7 +30,9 @@ def thin(pool: Pool, size: int, required: Subset, rng: Generator, deadline: Dead
     recipe = replace(THINNING, hidden=max(THINNING.hidden, min(2 * len(Y), 64)))
     networks = first_weights(recipe, Z.shape[1], Y, pool.data.target.output, np.float32, rng)
     networks["W1"] *= QUIET
-    order, count, steps = np.arange(pool.n), pool.n, 2 * recipe.steps
+    # While many are left a step is dear, so a round is about one pass through the rows.
+    brief = int(np.clip(len(Z) // 75, 8, THINNING.steps // 2))
+    order, count, steps = np.arange(pool.n), pool.n, 4 * brief if pool.n > MANY else 2 * recipe.steps
     while True:
         rate = THINNING.learning_rate * min(1, MANY / max(len(owners), 1)) ** 0.5
         # The more features are left, the more of them fit by luck, and the harder they are held.
@@ -47,7 +49,7 @@ def thin(pool: Pool, size: int, required: Subset, rng: Generator, deadline: Dead
         count = int(count * (KEPT if count > 3 * size else KEPT_LATE))
         if count <= size or deadline.passed():
             return order
-        steps = THINNING.steps // 2 if count > MANY else THINNING.steps
+        steps = brief if count > MANY else THINNING.steps
         alive = np.isin(owners, order[:count])
         Z, owners, variances = Z.compress(alive, 1), owners[alive], variances[alive]
         networks["W1"] = networks["W1"].compress(alive, 2)
