@@ -34,6 +34,8 @@ title = "Tecator's absorbance spectra, and the chosen wavelengths in nm"
 plots.chosen_columns(X, found, args.out / "wavelengths_chosen.png", title)
 title = "The search: its energy is the logarithm of its own, optimistic, error"
 plots.annealing_history(found.history, args.out / "wavelengths_history.png", title)
+title = "The search's own error, which is optimistic"
+plots.error_by_size(found, args.out / "wavelengths_sizes.png", title)
 title = "Percent fat in the test samples"
 plots.predicted_against_measured(
     y_test, found.predict(X_test), args.out / "wavelengths_fat.png", title
