@@ -162,7 +162,7 @@ def sudoku(puzzle):
 
 def homework(seeds):
     cases = [knapsack(n, "uncorrelated") for n in (30, 50)]
-    cases += [knapsack(40, f"{how} correlated") for how in ("weakly", "strongly")]
+    cases += [knapsack(50, f"{how} correlated") for how in ("weakly", "strongly")]
     for name, *problem in *cases, queens(25), *map(sudoku, SUDOKUS):
         runs = median_run([once(partial(anneal.minimize, *problem, seed)) for seed in seeds])
         hits = sum(result.energy == 0 for result in runs.value)

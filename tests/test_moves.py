@@ -17,12 +17,17 @@ def outcomes(move, x, count=3000):
 
 
 @pytest.mark.parametrize("x", [[0, 1] * 9, [True, False] * 9, np.zeros(18, bool), np.ones(18)])
-def test_flip_changes_one_to_three_items_and_keeps_their_type(x):
+def test_flip_changes_one_to_four_items_and_keeps_their_type(x):
     found = outcomes(anneal.flip, x)
     changed = np.not_equal(found, x)
-    assert set(changed.sum(axis=1)) == {1, 2, 3} and changed.sum(axis=0).min() > 250
+    assert set(changed.sum(axis=1)) == {1, 2, 3, 4} and changed.sum(axis=0).min() > 250
     assert {type(bit) for y in found for bit in y} == {type(x[0])}
     assert set(np.ravel(found)) == {0, 1}
+
+
+def test_flip_mostly_trades_ones_for_zeros():
+    totals = np.sum(outcomes(anneal.flip, [1] * 10 + [0] * 20), axis=1)
+    assert np.mean(abs(totals - 10) <= 1) > 0.85
 
 
 @pytest.mark.parametrize("x", [list("abcd"), np.arange(4), np.arange(8).reshape(4, 2)])
@@ -51,7 +56,8 @@ def test_a_knapsack_matches_dynamic_programming():
     def energy(x):
         return -(values @ x) if weights @ x <= room else math.inf
 
-    assert anneal.minimize(energy, anneal.flip, np.zeros(30, int)).energy == -best[-1]
+    result = anneal.minimize(energy, anneal.flip, np.zeros(30, int), stage_length=2000)
+    assert result.energy == -best[-1]
 
 
 def test_25_queens():
@@ -89,8 +95,8 @@ def test_a_larger_state_gets_longer_stages(x0, steps):
     ("move", "x0", "message"),
     [
         (lambda: anneal.flip, [1, -1], "item 1 is -1"),
-        (lambda: anneal.flip, np.zeros((2, 2)), "item . is array"),
-        (lambda: anneal.swap, [], "empty"),
+        (lambda: anneal.flip, np.zeros((2, 2)), "row of items"),
+        (lambda: anneal.swap, [], "row of items"),
         (lambda: anneal.within((0, 1)), [0], "pairs"),
         (lambda: anneal.within([(1, 0)]), [0], "low, high"),
         (lambda: anneal.within([(0, math.inf)]), [0], "bounds must be finite"),

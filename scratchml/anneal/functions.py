@@ -17,7 +17,8 @@ from .stopping import StageLength, Stop
 from .temperature import Cooling, Start
 
 LOWEST = -math.inf  # an energy has to be above this, which NaN is not
-STEPS_PER_ITEM = 200  # in a stage: enough for a Sudoku, or a knapsack of 50
+STEPS_PER_ITEM = 200  # in a stage: enough for a Sudoku
+FLIP_FACTOR = 3  # a knapsack whose values follow its weights needs this many times more
 SHORTEST, LONGEST = 1000, 20_000  # stages; the second keeps a run to about a million steps
 
 
@@ -63,13 +64,13 @@ class _Functions(Problem):
         self.energy_of, self.neighbor = energy_of, neighbor
         if neighbor is flip or neighbor is swap:
             x0 = x0 if isinstance(x0, np.ndarray) else list(x0)
-            if len(x0) == 0:
-                raise ValueError(f"x0 is empty, so there is nothing to {neighbor.__name__}.")
+            if len(x0) == 0 or neighbor is flip and np.ndim(x0) > 1:
+                raise ValueError(f"{neighbor.__name__} needs a row of items, not {x0!r:.80}.")
         if isinstance(neighbor, within):
             x0, self.schedule = neighbor.start(x0), neighbor.schedule
         else:
             steps = min(max(STEPS_PER_ITEM * _items(x0), SHORTEST), LONGEST)
-            self.schedule = Schedule(stage_length=steps)
+            self.schedule = Schedule(stage_length=steps * (FLIP_FACTOR if neighbor is flip else 1))
         # Other objects may be known by their identity, which a copy would lose.
         self.x0 = copy.copy(x0) if isinstance(x0, list | dict | set | np.ndarray) else x0
         self.start_energy: float | None = None

@@ -12,20 +12,25 @@ from .problem import Schedule
 from .stopping import frozen, max_stages
 from .temperature import geometric
 
+FLIPS = (1, 2, 2, 3, 3, 4)  # items at once: mostly one for one, or two for one
+TRIES = 5  # to find an item unlike the last one flipped, since there may be none
 ORDERS = 6  # of magnitude, from the width of a coordinate's range down to its finest step
 
 
 def flip(x: Any, rng: np.random.Generator) -> Any:
-    """Flip one to three items of a list or array of 0s and 1s, or of booleans.
+    """Flip a few items of a list or array of 0s and 1s, or of booleans, on and off by turns.
 
     With single flips, trading one item for another means climbing through a far worse state.
     """
-    y = x.copy()
-    for _ in range(1 + int(3 * rng.random())):
-        i = int(len(x) * rng.random())
-        if isinstance(bit := x[i], np.ndarray) or bit not in (0, 1):
+    y, last = x.copy(), None
+    for _ in range(FLIPS[int(len(FLIPS) * rng.random())]):
+        for _ in range(TRIES):
+            i = int(len(x) * rng.random())
+            if (bit := x[i]) != last:
+                break
+        if bit not in (0, 1):
             raise ValueError(f"anneal.flip needs 0s and 1s, but item {i} is {bit!r:.80}.")
-        y[i] = type(bit)(not bit)
+        y[i], last = type(bit)(not bit), bit
     return y
 
 
