@@ -128,8 +128,17 @@ def test_the_repair_after_a_kick_lets_the_walk_go_downhill(one_way):
     rng = np.random.default_rng(0)
     points = rng.random((200, 2))
     D = np.linalg.norm(points[:, None] - points, axis=2) * (1 + one_way * rng.random((200, 200)))
-    history = tsp.solve(D, start_temperature=0, stage_length=20).history
+    problem = TourProblem(tsp.Cities.from_matrix(D), True, None, None, kicks=800)
+    history = anneal.run(problem, start_temperature=0).history
     assert history.acceptance.mean() > 0.3 and history.best[-1] < 0.999 * history.best[0]
+
+
+def test_one_one_way_street_does_not_spoil_a_tour():
+    points = np.random.default_rng(1).random((80, 2))
+    D = np.linalg.norm(points[:, None] - points, axis=2)
+    two_way = tsp.solve(D)
+    D[two_way.order[0], two_way.order[1]] *= 3
+    assert tsp.solve(D, stage_length=1).length <= two_way.length * 1.002
 
 
 def test_neighbours_lead_out_of_a_cluster():

@@ -86,6 +86,11 @@ class Cities:
         """Whether any distance differs from that of the way back."""
         return self.matrix is not None and not np.array_equal(self.matrix, self.matrix.T)
 
+    def two_way(self) -> "Cities":
+        """The cities of this matrix, with the mean of the two directions as each distance."""
+        assert self.matrix is not None
+        return Cities(self.names, matrix=(self.matrix + self.matrix.T) / 2)
+
     def distance(self, a: int, b: int) -> float:
         if self.matrix is not None:
             return self.matrix.item(a, b)

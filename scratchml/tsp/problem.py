@@ -30,7 +30,13 @@ class TourProblem(anneal.Problem):
     """An open route is a ring too, closed through a depot that is no distance from any city."""
 
     def __init__(
-        self, cities: Cities, closed: bool, start: int | None, end: int | None, kicks: int
+        self,
+        cities: Cities,
+        closed: bool,
+        start: int | None,
+        end: int | None,
+        kicks: int,
+        draft: Array | None = None,
     ) -> None:
         given, cities, self.one_way = cities, _with_detours(cities), cities.one_way
         self.cities, self.closed, self.start, self.end = cities, closed, start, end
@@ -39,6 +45,9 @@ class TourProblem(anneal.Problem):
         path, neighbours = greedy_path(cities, NEIGHBOURS)
         for a, b in all_round(cities):
             neighbours[a].add(b)
+        if draft is not None:
+            drafts = [draft] if self.fixed else [draft, draft[::-1]]
+            path = min(drafts, key=lambda order: cities.length(order, closed)).tolist()
         if start is not None:
             path = path[path.index(start) :] + path[: path.index(start)]
         if end is not None and not closed:

@@ -69,9 +69,8 @@ def solve(
     kicks = min(30 * n, 5000 + 5 * n)
     if deadline.left() < math.inf and stage_length is None and stop is None:
         kicks = max(kicks, 10 * n * n)
-    if cities.one_way:  # their repairs do less, and take less time
-        kicks *= 3
-    problem = TourProblem(cities, closed, start, end, kicks)
+    one_way, hurried = cities.one_way, False
+    problem = TourProblem(cities.two_way() if one_way else cities, closed, start, end, kicks)
 
     def as_tour(result: anneal.Result) -> Tour:
         order = problem.route(result.x)
@@ -79,6 +78,12 @@ def solve(
         return Tour(order, length, closed, result.reason, cities, result.history)
 
     try:
+        # Real roads are much the same both ways, and two-way moves are far stronger. So they go
+        # first. One-way repairs do less, and can be three times as many.
+        if one_way:
+            draft = anneal.run(problem, seed, deadline.share(0.5), progress=progress)
+            hurried = draft.reason == "time limit"
+            problem = TourProblem(cities, closed, start, end, 3 * kicks, problem.route(draft.x))
         found = anneal.run(
             problem,
             seed,
@@ -96,6 +101,8 @@ def solve(
             vars(error)["result"] = as_tour(best)
         raise
     tour = as_tour(found)
+    if hurried and tour.reason != "callback":
+        tour.reason = "time limit"
     if tour.length == math.inf:
         i = tour.legs.index(math.inf)
         raise ValueError(
