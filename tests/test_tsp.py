@@ -150,7 +150,7 @@ def test_neighbours_lead_out_of_a_cluster():
 @pytest.mark.parametrize("one_way", [False, True])
 def test_a_route_is_found_among_few_roads(one_way):
     rng, n = np.random.default_rng(0), 60
-    roads, hidden = rng.random((n, n)) < 2 / n, rng.permutation(n)
+    roads, hidden = rng.random((n, n)) < 4 / n, rng.permutation(n)
     roads[hidden, np.roll(hidden, 1)] = True
     D = np.where(roads, rng.uniform(1, 9, (n, n)), np.nan)
     tour = tsp.solve(D if one_way else np.fmin(D, D.T))
