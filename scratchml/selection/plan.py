@@ -104,9 +104,11 @@ class Plan:
             lines = dict(zip(space.leaders(), self.line(space.leaders()), strict=True))
         prices = others | {s: min(price, others.get(s, math.inf)) for s, price in lines.items()}
         ranked = sorted(prices, key=lambda s: prices[s] + space.cost(s))
-        chosen = ranked[0]
+        chosen, hidden = ranked[0], request.hidden
         if isinstance(self.other, NetworkScorer):
-            chosen = self._final_round(lines, others, choosing)
+            chosen, by_line = self._final_round(lines, others, choosing)
+            # Absorbance is often linear in a concentration, also beyond the samples that were seen.
+            hidden = 0 if by_line and space.wavelengths else hidden
 
         good = ranked[: max(len(ranked) // GOOD, 5)]
         usage = np.zeros(len(self.data.features))
@@ -124,7 +126,7 @@ class Plan:
             ]
         return Selection(
             features=request.centres[list(chosen)],
-            model=self._refit(chosen, deadline),
+            model=self._refit(chosen, hidden, deadline),
             usage=usage,
             error_by_size=self._errors(chosen, prices, choosing),
             by_own_score=bool(request.score),
@@ -139,8 +141,11 @@ class Plan:
 
     def _final_round(
         self, lines: dict[Subset, float], networks: dict[Subset, float], deadline: anneal.Deadline
-    ) -> Subset:
-        """The best of many networks is partly the luckiest. New folds and weights undo that."""
+    ) -> tuple[Subset, bool]:
+        """The winner, and whether it won with the line.
+
+        The best of many networks is partly the luckiest. New folds and weights undo that.
+        """
         space = self.space
         finalists = space.best(networks, FINALISTS) + space.best(lines, 1)
         finalists = list(dict.fromkeys(finalists))
@@ -156,7 +161,8 @@ class Plan:
             network = networks.get(subset, math.inf) + scatter / 2 * further
             return min(network, lines.get(subset, math.inf)) + space.cost(subset)
 
-        return min(finalists, key=energy)
+        winner = min(finalists, key=energy)
+        return winner, lines.get(winner, math.inf) <= networks.get(winner, math.inf)
 
     def _errors(
         self, chosen: Subset, prices: dict[Subset, float], deadline: anneal.Deadline
@@ -177,10 +183,10 @@ class Plan:
         error = float if self.request.score else math.exp
         return {size: error(least[size]) for size in sorted(least) if least[size] < math.inf}
 
-    def _refit(self, chosen: Subset, deadline: anneal.Deadline) -> Model:
+    def _refit(self, chosen: Subset, hidden: int | None, deadline: anneal.Deadline) -> Model:
         """No treatment is used, since one would need the columns that were not chosen."""
         request, data = self.request, self.data
-        wishes = {} if request.hidden is None else {"hidden": request.hidden}
+        wishes = {} if hidden is None else {"hidden": hidden}
         model = fit_dataset(
             request.candidates(data).columns(chosen), self.seed, "none", wishes, deadline
         )

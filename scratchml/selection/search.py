@@ -17,7 +17,7 @@ from .swaps import Swaps
 # A line's steps are cheap, and it can afford to wander further than a network can.
 LINE_TEMPERATURE, NETWORK_TEMPERATURE = 0.1, 0.05
 # Thinning's start is nearly right for an ordinary table. In a spectrum it says little.
-LINE_STEPS, NETWORK_STEPS, NETWORK_STEPS_IN_A_SPECTRUM = 100, 40, 100
+LINE_STEPS, NETWORK_STEPS, NETWORK_STEPS_IN_A_SPECTRUM = 100, 40, 160
 STEPS_OF_A_SCORE = 80  # for each feature; a user's score may care for other things than the start
 SCOUTING = 0.25  # of a search's time, for the line
 
