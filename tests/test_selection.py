@@ -172,6 +172,30 @@ def test_thinning_alone_finds_even_effects_and_interactions_among_hundreds():
     }
 
 
+def test_spare_places_go_to_redundant_features_and_not_to_noise():
+    options = {"n_informative": 4, "n_redundant": 12, "n_clusters_per_class": 6}
+    x, labels = datasets.make_classification(1200, 200, **options, shuffle=False, random_state=1)
+    ranking = thin(pool_of(x, labels, 10), 10, (), np.random.default_rng(0), anneal.Deadline())
+    assert np.sum(ranking[:10] < 16) >= 9
+
+
+def test_copies_of_a_strong_feature_do_not_crowd_out_a_weak_one():
+    x = np.random.default_rng(11).normal(size=(300, 100))
+    target = x[:, 0] + 0.3 * x[:, 50] + 0.3 * np.random.default_rng(12).normal(size=300)
+    x[:, 2:40:2] = x[:, :1] + x[:, 2:40:2] / 5
+    assert select_features(x, target).features.tolist() == [0, 50]
+
+
+def test_a_search_among_thousands_does_not_trade_real_features_for_lucky_ones():
+    found = []
+    for seed in range(3):
+        x = np.random.default_rng(seed).normal(size=(70, 2000))
+        labels = np.arange(70) % 2
+        x[:, :20] += 1.1 * labels[:, None]
+        found += select_features(x, labels, 8, seed=seed).features.tolist()
+    assert np.mean(np.array(found) < 20) > 0.75
+
+
 def test_a_line_finds_the_wavelengths_whose_difference_matters():
     """Each spectrum is a random walk, so one step shows only in a pair of neighbours."""
     x = np.random.default_rng(7).normal(size=(40, 200)).cumsum(axis=1)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
+from .. import nn
 from ..anneal import Deadline
 from ..arrays import Array
 from ..learn.recipe import Recipe
@@ -16,6 +17,10 @@ KEPT, KEPT_LATE = 0.75, 0.9  # of the features, in a round; near the end each on
 MANY = 100  # inputs. With more, each weight must take smaller steps, and the choice is easier
 EVEN = 0.6  # the size of the inputs |z|: a little below that of z, since effects are more often odd
 PENALTY = 3.0  # times that of `fit` on pure noise, for each tenfold of features left
+FORGETTING = 1000  # rows. With far fewer, a late round is mostly luck, and earlier ones still count
+ECHO = (
+    0.4  # the credit for moving with what is used: a spare place is better filled so than by noise
+)
 QUIET = 0.3  # shrinks the starting weights, whose luck would otherwise count as use
 
 
@@ -32,7 +37,12 @@ def thin(pool: Pool, size: int, required: Subset, rng: Generator, deadline: Dead
     networks["W1"] *= QUIET
     # While many are left a step is dear, so a round is about one pass through the rows.
     brief = int(np.clip(len(Z) // 75, 8, THINNING.steps // 2))
-    order, count, steps = np.arange(pool.n), pool.n, 4 * brief if pool.n > MANY else 2 * recipe.steps
+    order, count, steps = (
+        np.arange(pool.n),
+        pool.n,
+        4 * brief if pool.n > MANY else 2 * recipe.steps,
+    )
+    pull, memory = np.zeros(pool.n), np.exp(-len(Z) / FORGETTING)
     while True:
         rate = THINNING.learning_rate * min(1, MANY / max(len(owners), 1)) ** 0.5
         # The more features are left, the more of them fit by luck, and the harder they are held.
@@ -40,10 +50,8 @@ def thin(pool: Pool, size: int, required: Subset, rng: Generator, deadline: Dead
             recipe, steps=steps, learning_rate=rate, noise=PENALTY * np.log10(count + 1)
         )
         networks, _ = train(recipe, networks, Examples(Z.T, Y, weights), None, rng)
-        outgoing = np.sum(networks["W2"] ** 2, axis=1, keepdims=True)  # (networks, 1, n_h)
-        pull = np.bincount(
-            owners, np.sum(outgoing @ networks["W1"] ** 2, (0, 1)) * variances, pool.n
-        )
+        use = _use(networks, Z, variances, owners, pool.n)
+        pull = memory * np.nan_to_num(pull, posinf=0) + np.sqrt(use * count)
         pull[list(required)] = np.inf
         order[:count] = order[np.argsort(-pull[order[:count]], kind="stable")]
         count = int(count * (KEPT if count > 3 * size else KEPT_LATE))
@@ -53,3 +61,14 @@ def thin(pool: Pool, size: int, required: Subset, rng: Generator, deadline: Dead
         alive = np.isin(owners, order[:count])
         Z, owners, variances = Z.compress(alive, 1), owners[alive], variances[alive]
         networks["W1"] = networks["W1"].compress(alive, 2)
+
+
+def _use(networks: nn.Parameters, Z: Array, variances: Array, owners: Array, n: int) -> Array:
+    """Each feature's share of the weights, and of the correlation with the units that they feed."""
+    W1 = np.concatenate(networks["W1"])  # (units, inputs), of all networks
+    outgoing = np.sum(networks["W2"] ** 2, axis=1).ravel()
+    weight = outgoing @ W1**2 * variances
+    echo = outgoing @ (W1 @ Z.T @ Z / len(Z)) ** 2 / (variances + 1e-12)
+    return np.bincount(
+        owners, weight / (weight.sum() + 1e-30) + ECHO * echo / (echo.sum() + 1e-30), n
+    )
