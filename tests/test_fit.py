@@ -122,6 +122,8 @@ def test_data_frames_are_matched_by_name():
         (X, QUANTITY, {"class_weight": "balanced"}, "for classes"),
         (X, QUANTITY > 0, {"class_weight": {"yes": 2}}, "weight for 'yes'"),
         (X, QUANTITY, {"treatment": "snv"}, "needs a spectrum"),
+        (X, QUANTITY * 1e200, {}, "too large"),
+        (X, np.arange(600).astype("M8[D]"), {}, "dates"),
         (X, QUANTITY, {"hidden": -1}, "hidden"),
         (X, QUANTITY, {"solver": "newton"}, "solver"),
         (X, QUANTITY, {"learning_rate": -1}, "learning_rate"),

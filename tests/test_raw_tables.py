@@ -133,6 +133,18 @@ def test_one_wild_cell_leaves_the_other_predictions_as_they_were(wild):
     assert "index 17" in model.remarks[0]
 
 
+def test_a_far_target_that_many_rows_share_is_kept_unless_it_is_a_code():
+    dear = np.arange(200) % 13 == 0
+    x, y = np.column_stack([X, dear]), 10 + X[:, 0]
+    assert fit(x, np.where(dear, 499, y)).predict(x[:1]) == pytest.approx(499, rel=0.02)
+    assert fit(x, np.where(dear, -999, y)).predict(x[:1]) == pytest.approx(y[0], abs=0.1)
+
+
+def test_fractions_stored_as_text_are_a_quantity_and_empty_text_is_a_gap():
+    model = fit(X, ["", *(f"{value:.6f}" for value in X[1:, 0])])
+    assert_allclose(model.predict(X), X[:, 0], atol=1e-5)
+
+
 def test_honest_heavy_tails_are_kept():
     draws = [np.random.default_rng(seed).lognormal(0, 1.5, (300, 4)) for seed in range(40)]
     assert sum(bool(Dataset.of(x[:, 1:], x[:, 0]).remarks) for x in draws) <= 1

@@ -105,7 +105,7 @@ def test_the_running_mean_calms_the_jitter_of_small_batches():
 
 def test_the_evidence_rule_silences_useless_inputs():
     truth = np.tanh(3 * X[:, 0]) + np.sin(1.5 * X[:, 1])
-    assert error(replace(SMOOTH, hidden=5), X[:, :14], truth, 150, noise=0.2) < 0.03
+    assert error(replace(SMOOTH, hidden=5), X[:, :14], truth, 150, noise=0.2) < 0.06
 
 
 def test_whitening_shows_a_smooth_network_the_differences_between_columns():

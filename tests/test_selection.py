@@ -257,6 +257,14 @@ def test_bands_average_away_noise_and_their_model_needs_only_their_columns(tmp_p
     assert assess_selection(frame, target, 2, band=5, outer_folds=2).score > 0.999
 
 
+def test_no_band_spans_a_range_that_was_left_out():
+    frame = pd.DataFrame(
+        X, columns=[900, 902, 904, 906, 908, 910, 1400, 1402, 1404, 1406, 1408, 1410]
+    )
+    (band,) = select_features(frame, X[:, 4:8].mean(axis=1), 1, band=4).bands
+    assert band.max() < 6 or band.min() >= 6
+
+
 def test_neighbouring_wavelengths_agree_but_each_only_once():
     a, b = np.array([10, 11, 50, 100]), np.array([12, 60, 99, 101])
     assert overlap(a, b, np.arange(100), 3) == 1 / 7  # columns 100 and 101 are no wavelengths
@@ -292,6 +300,7 @@ def test_awkward_columns_and_a_rare_class():
     labels = np.where(x[:, 0] > 0, "up", "down")
     labels[0] = "rare"
     assert select_features(x, labels, 1).features[0] in (0, 2)
+    assert len(select_features(x[:, 4:], labels).features) == 1
     assert len(select_features(x, labels, 34, **QUICK).features) == 34
     assert assess_selection(x, labels, 3, **QUICK).score > 0.7
 

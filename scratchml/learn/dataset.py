@@ -11,7 +11,7 @@ from ..names import plain
 from .features import Features
 from .replicates import connected, find_replicates, same_rows
 from .target import Target, as_labels, names_of
-from .wild import suspect_columns, wild_values
+from .wild import suspect_columns, wild_targets, wild_values
 
 
 @dataclass(eq=False)
@@ -60,7 +60,8 @@ class Dataset:
         if str(getattr(y, "dtype", "")).lower().startswith(("categor", "enum")):
             task = task or "classification"
         names = target_names or names_of(y)
-        target = Target.of(_refuse_strays(values, task, names)[rows], task, names)
+        values = _quantities_from_text(values, task, names)
+        target = Target.of(values[rows], task, names)
 
         class_weights = _class_weights(class_weight, target, weights[rows])
         if class_weights is not None and not class_weights.all():  # those rows are not there either
@@ -68,7 +69,7 @@ class Dataset:
             target = Target.of(values[rows], target.task, names)
             class_weights = class_weights[class_weights > 0]
         if target.classes is None:
-            wild = np.any([np.isin(y, wild_values(y)) for y in target.matrix().T], axis=0)
+            wild = np.any([wild_targets(y) for y in target.matrix().T], axis=0)
             if wild.any():
                 found = f"{abs(target.values[wild]).max():g} in size"
                 remarks.append(f"Left out {place(rows[wild])}: a target of {found} is wild.")
@@ -78,8 +79,9 @@ class Dataset:
             matrix = _without_unused_levels(matrix[rows], features)
         numbers = np.array(features.positions("number", "date"), int)
         extremes = np.fmin.reduce(matrix), np.fmax.reduce(matrix)
-        for j in np.intersect1d(suspect_columns(matrix, *extremes), numbers).tolist():
-            if sentinels := wild_values(matrix[:, j]):
+        suspects = np.intersect1d(suspect_columns(matrix, *extremes), numbers).tolist()
+        for j, column in zip(suspects, matrix.take(suspects, axis=1).T, strict=True):
+            if sentinels := wild_values(column):
                 matrix = matrix if features.sentinels else matrix.copy()  # never the user's own
                 features.sentinels[j], cells = sentinels, np.isin(matrix[:, j], sentinels)
                 matrix[cells, j] = np.nan
@@ -167,12 +169,14 @@ def _class_weights(class_weight: Any, target: Target, weights: Array) -> Array |
     return class_weights
 
 
-def _refuse_strays(values: Array, task: str | None, names: list[str] | None) -> Array:
-    """A column of quantities arrives as text if one cell is not a number. It is not classes."""
+def _quantities_from_text(values: Array, task: str | None, names: list[str] | None) -> Array:
+    """Text that is all fractions is a quantity. With one stray cell it is an error, not classes."""
     if values.dtype.kind == "U" and values.ndim == 1 and task != "classification":
         from ..cells import typed
 
-        typed(values.astype(object), names[0] if names else "y", "number" if task else None)
+        column = typed(values.astype(object), names[0] if names else "y", task and "number")
+        if column.kind == "number" and (task or np.any(column.values % 1)):
+            return column.values
     return values
 
 

@@ -78,7 +78,7 @@ def network_for(m: int, n: int, n_y: int) -> Recipe:
     steps = max(6, round(0.6 * math.sqrt(m)))
     if m > VERY_MANY_ROWS:
         wide = replace(recipe, hidden=100, networks=1, folds=10, batch_size=256, patience=3)
-        return replace(wide, steps=steps, learning_rate=0.01 if n <= MOST_RAMPED else 0.003)
+        return replace(wide, steps=steps, learning_rate=0.01)
     if m > MANY_ROWS:
         return replace(recipe, hidden=max(recipe.hidden, 32), networks=3, folds=10, steps=steps)
     return replace(recipe, steps=steps)

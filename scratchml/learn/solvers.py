@@ -24,6 +24,7 @@ from .recipe import Recipe
 
 Steps = Iterator[nn.Parameters]
 
+SMALL = 100_000  # cells; a smaller batch multiplies twice as fast once it is copied into row order
 GAIN_RATE = 6.0  # gains learn this much faster than weights, to fade an input before it is overfit
 # The L2 penalties on the first layer and on the gains, for each unit of noise. Together they act
 # as a lasso on each input's weights as a group.
@@ -42,7 +43,8 @@ backward = unchecked(nn.backward_propagation)
 
 def gradient(network: nn.Parameters, X: Array, Y: Array, weights: Array, lambd: float) -> Arrays:
     """To weigh an example's error A2 - Y is to move its target towards A2, or away from it."""
-    A2, cache = forward(np.ascontiguousarray(X), network)  # a product with X.mT is half as fast
+    small = X.shape[-1] * X.shape[-2] < SMALL
+    A2, cache = forward(np.ascontiguousarray(X) if small else X, network)
     return backward(network, cache, X, A2 - weights * (A2 - Y), lambd)
 
 

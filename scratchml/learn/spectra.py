@@ -1,6 +1,7 @@
 """Spectra: finding one among a table's columns, and the treatments that spectroscopists use."""
 
 import functools
+import re
 
 import numpy as np
 
@@ -15,6 +16,7 @@ TREATMENTS = {
     "snv+d2": "SNV and the second derivative",
 }
 SHORTEST = 20  # columns; fewer have too little shape to treat
+BREAK = 3  # usual steps; neighbouring columns that are further apart have a range between them
 ALIKE = 0.95  # the correlation of neighbouring wavelengths is nearly always above this
 
 
@@ -31,6 +33,13 @@ def find_spectrum(X: Array, numbers: list[int], names: list[str] | None) -> Arra
         return columns[:0]
     # Other measurements, such as a temperature, stand before or after the wavelengths.
     return columns[alike.argmax() : len(columns) - alike[::-1].argmax()]
+
+
+def wavelengths(spectrum: Array, names: list[str] | None) -> Array | None:
+    """The numbers in headings such as 850, 850.5 nm or X850, if they all run one way."""
+    found = [re.fullmatch(r"\D*(\d+(?:[.,]\d+)?)\D*", names[j]) for j in spectrum] if names else []
+    axis = np.array([float(match[1].replace(",", ".")) if match else np.nan for match in found])
+    return axis if len(axis) > 1 and abs(np.sign(np.diff(axis)).sum()) == len(axis) - 1 else None
 
 
 def treat(spectra: Array, treatment: str, window: int) -> Array:
@@ -66,10 +75,15 @@ def _parabola(window: int, order: int) -> Array:
     return b + 2 * np.outer(t, c) if order == 1 else np.tile(2 * c, (window, 1))
 
 
-def bands_of(n: int, spectrum: Array, width: int) -> Array:
+def bands_of(n: int, spectrum: Array, width: int, names: list[str] | None) -> Array:
     """(bands, width): each run of adjacent wavelengths. Any other of n columns stands alone."""
     alone = np.repeat(np.setdiff1d(np.arange(n), spectrum)[:, None], width, axis=1)
-    bands = np.vstack([np.lib.stride_tricks.sliding_window_view(spectrum, width), alone])
+    runs = np.lib.stride_tricks.sliding_window_view(spectrum, width)
+    if (axis := wavelengths(spectrum, names)) is not None:  # no band spans a range that is left out
+        steps = abs(np.diff(axis))
+        piece = np.append(0, np.cumsum(steps > BREAK * np.median(steps)))
+        runs = runs[piece[: len(runs)] == piece[width - 1 :]]
+    bands = np.vstack([runs, alone])
     return bands[np.argsort(centres(bands))]
 
 

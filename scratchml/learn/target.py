@@ -9,6 +9,7 @@ from ..arrays import Array, as_floats, one_of
 from ..errors import OptionError
 
 TASKS = "regression", "classification"
+LARGEST = 1e100  # of a quantity; and the smallest is one over it
 MAX_CLASSES = 1000
 MANY_VALUES = 50  # with no more different whole numbers than this, a target could be classes
 
@@ -25,7 +26,10 @@ class Target:
         if task is not None:
             one_of("task", task, TASKS)
         if (task or guess_task(values)) == "regression":
-            return cls(as_floats("y", values).astype(np.float64), None, names)
+            values = as_floats("y", values).astype(np.float64)
+            if (size := abs(values).max()) > LARGEST or 0 < size < 1 / LARGEST:
+                raise ValueError(f"y reaches {size:g}, too large or small to square. Rescale it.")
+            return cls(values, None, names)
         if values.size != len(values):
             raise ValueError(f"y has shape {values.shape}, but classes need one label per row.")
         classes = np.unique(values)
@@ -98,8 +102,12 @@ def as_labels(name: str, given: Any, m: int) -> tuple[Array, Array]:
     else:
         import pandas as pd
 
+        if labels.dtype.kind in "mM" and name == "y":
+            raise ValueError("y holds dates or durations. Turn them into numbers, such as days.")
         labels = labels if labels.dtype.kind in "mM" else np.asarray(given, dtype=object)
         missing = pd.isna(labels)
+        if labels.dtype == object:
+            missing[~missing] = labels[~missing] == ""
     present = ~missing.reshape(m, -1).any(axis=1)
     if not present.any():
         raise ValueError(f"Every row of {name} has a missing value (NaN or None).")

@@ -12,10 +12,11 @@ LEAST_LEAP = 5.0  # a bell curve's last value is hardly ever twice as far out as
 FEW_VALUES = 100.0  # among k different values, a leap of up to this / k is no surprise
 MOST_WILD = 3  # different values on each side; any more are a tail
 MOST_SHARE = 0.1  # of the rows; a value that more of them hold is a part of the data
+SLIPS = 0.002  # of the rows: more far targets than this are no slip of the hand
 SAMPLE = 500  # rows: enough for the quartiles that pick the columns worth a close look
 
 
-def wild_values(column: Array) -> list[float]:
+def wild_values(column: Array, most_share: float = MOST_SHARE) -> list[float]:
     known = column[~np.isnan(column)]
     values = np.unique(known).astype(np.float64)
     wild: list[float] = []
@@ -32,10 +33,19 @@ def wild_values(column: Array) -> list[float]:
             leap = max(LEAST_LEAP, FEW_VALUES / len(rest), reach / (high - low))
             if far[0] - middle <= leap * reach:
                 continue
-            if np.isin(known, sign * far).sum() <= max(1, MOST_SHARE * len(known)):
+            if np.isin(known, sign * far).sum() <= max(1, most_share * len(known)):
                 wild += (sign * far).tolist()
                 break
     return wild
+
+
+def wild_targets(y: Array) -> Array:
+    """Mark the rows to leave out. A wild feature keeps its flag, but these are lost, so be sparing.
+
+    Several rows with one far value may be a kind of their own, unless it is a code such as -999.
+    """
+    codes = [v for v in wild_values(y) if set(f"{abs(v):.15g}") <= set("9.")]
+    return np.isin(y, codes + wild_values(y, SLIPS))
 
 
 def suspect_columns(X: Array, lowest: Array, highest: Array) -> Array:

@@ -1,7 +1,6 @@
 """Figures for feature selection and predictions."""
 
 from collections.abc import Sequence
-from string import ascii_letters
 from typing import Any
 
 import numpy as np
@@ -9,9 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ..arrays import Array
-from ..cells import as_number
 from ..files import PathLike
 from ..learn.scores import Figures, shown
+from ..learn.spectra import wavelengths
 from ..selection import Selection
 from .figure import drawable, finish, new_figure
 
@@ -43,20 +42,15 @@ def chosen_columns(
 def _spectra(X: Array, selection: Selection, title: str | None) -> Figure:
     """Up to 100 spectra, over each wavelength's usage."""
     columns, names = selection.spectrum, selection.columns.names
-    # A header such as 850, 850.5 nm or X850 is a wavelength, if they all run one way.
-    numbers = (
-        [as_number(names[j].strip(ascii_letters + " _")) for j in columns] if names else [None]
-    )
-    x = np.array(numbers, float)
-    is_axis = len(x) > 1 and abs(np.sign(np.diff(x)).sum()) == len(x) - 1
-    x = x if is_axis else columns
+    axis = wavelengths(columns, names)
+    x = columns if axis is None else axis
 
     figure = new_figure(9, 5.5, title)
     spectra, usage = figure.subplots(2, sharex=True, height_ratios=[3, 1])
     spectra.plot(x, X[:: -(-len(X) // 100), columns].T, color="tab:blue", linewidth=0.5, alpha=0.4)
     spectra.set(ylabel="value")
     usage.vlines(x, 0, selection.usage[columns], color="tab:grey", linewidth=3)
-    label = "wavelength" if is_axis and x.min() > 1 else "column"
+    label = "wavelength" if axis is not None and x.min() > 1 else "column"
     usage.set(xlabel=label, ylabel="share of good\nsubsets", ylim=(0, 1.05))
 
     bands = selection.features[:, None] if selection.bands is None else selection.bands

@@ -52,7 +52,7 @@ class Request:
             spectrum = spectrum if len(spectrum) else numbers
             if band > len(spectrum):
                 raise ValueError(f"band is {band}, but there are {len(spectrum)} wavelengths.")
-            self.bands = bands_of(n, spectrum, band)
+            self.bands = bands_of(n, spectrum, band, features.names)
             self.centres = np.array(centres(self.bands))
         self.spectrum, self.wavelengths = spectrum, np.flatnonzero(np.isin(self.centres, spectrum))
         self.table = None

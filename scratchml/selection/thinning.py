@@ -51,7 +51,7 @@ def thin(pool: Pool, size: int, required: Subset, rng: Generator, deadline: Dead
         )
         networks, _ = train(recipe, networks, Examples(Z.T, Y, weights), None, rng)
         use = _use(networks, Z, variances, owners, pool.n)
-        pull = memory * np.nan_to_num(pull, posinf=0) + np.sqrt(use * count)
+        pull = memory * np.nan_to_num(pull, posinf=0) + np.sqrt(use * count, dtype=float)
         pull[list(required)] = np.inf
         order[:count] = order[np.argsort(-pull[order[:count]], kind="stable")]
         count = int(count * (KEPT if count > 3 * size else KEPT_LATE))
