@@ -132,7 +132,8 @@ def typed(
         return Column(guess, np.append(parsed, np.array(None, parsed.dtype))[codes], unit=unit)
     counts = np.bincount(codes + 1, minlength=len(texts) + 1)[1:]
     if (k := misfits[0] if kind else _stray(texts, counts, fits, misfits)) is not None:
-        raise ValueError(complaint(k, f"is not a {guess}"))
+        mend = "" if kind else " Correct it, or declare the column a category, or leave it out."
+        raise ValueError(complaint(k, f"is not a {guess}") + mend)
     return _category(texts, codes)
 
 

@@ -145,6 +145,26 @@ def test_fractions_stored_as_text_are_a_quantity_and_empty_text_is_a_gap():
     assert_allclose(model.predict(X), X[:, 0], atol=1e-5)
 
 
+def test_far_cells_that_obey_the_law_of_the_other_rows_are_kept():
+    for seed in range(20):
+        x = np.random.default_rng(seed).lognormal(0, 2, (50, 3))
+        assert_allclose(fit(x, x @ [1, 2, 3]).predict(x), x @ [1, 2, 3], rtol=1e-6)
+
+
+def test_a_code_is_a_gap_however_common_and_high_doses_are_not():
+    x = X.copy()
+    x[:50, 1] = -999
+    assert fit(x, X[:, 1], hidden=0).score(X[50:], X[50:, 1]) > 0.8
+    x[:, 1] = np.append(np.repeat([100, 200, 300], 5), np.linspace(0, 10, 185))
+    assert not fit(x, NOISE).remarks
+
+
+def test_intervals_follow_the_weights():
+    careless = np.arange(200) % 2
+    model = fit(X, X[:, 0] + NOISE * np.where(careless, 5, 0.1), sample_weight=1e-9**careless)
+    assert np.ptp(model.predict_interval(X[:1])) == pytest.approx(2 * 1.645 * 0.1, rel=0.3)
+
+
 def test_honest_heavy_tails_are_kept():
     draws = [np.random.default_rng(seed).lognormal(0, 1.5, (300, 4)) for seed in range(40)]
     assert sum(bool(Dataset.of(x[:, 1:], x[:, 0]).remarks) for x in draws) <= 1

@@ -85,6 +85,8 @@ def _errors(model: learn.Model, table: io.Table) -> dict[str, Any]:
     true = table.y
     if model.classes is not None and model.classes.dtype.kind == "b":
         true = np.array([label and label.lower() == "true" for label in true], object)
+    elif model.classes is not None and model.classes.dtype.kind == "i":
+        true = np.array([int(label) if label.is_integer() else None for label in true], object)
     try:
         figures = model.figures(table.X, true)
     except ValueError:  # the column is there, but empty

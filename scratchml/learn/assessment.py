@@ -60,7 +60,8 @@ class Assessment(Figures):
         )
         columns: list[tuple[str, Array]] = [("index", self.rows)]
         if sample_names is not None:
-            columns = [("sample", np.asarray(sample_names)[self.rows])]
+            labels = np.asarray(sample_names)[self.rows]
+            columns = [("sample" if labels.dtype.kind == "U" else "row", labels)]
         for j, name in enumerate(target_labels(target.names, measured.shape[1])):
             columns += [(name, measured[:, j]), (f"predicted {name}", predicted[:, j])]
         if target.classes is not None and self.probabilities is not None:

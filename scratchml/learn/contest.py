@@ -174,8 +174,8 @@ def _as_wished(recipe: Recipe, wishes: dict[str, Any], m: int) -> Recipe:
     return recipe
 
 
-def blend(shop: Workshop, found: list[Candidate]) -> tuple[Array, Array]:
-    """Each candidate's share, and the blend's errors on the rows that all of them held out.
+def blend(shop: Workshop, found: list[Candidate]) -> tuple[Array, Array, Array]:
+    """Each candidate's share, and the errors and weights of the rows that all of them held out.
 
     Again and again, add the candidate that lowers the held-out error of the mean the most.
     """
@@ -187,4 +187,4 @@ def blend(shop: Workshop, found: list[Candidate]) -> tuple[Array, Array]:
     picks = np.zeros(len(found))
     for _ in range(PICKS):
         picks[np.argmin(2 * products @ picks + np.diag(products))] += 1
-    return picks / PICKS, np.tensordot(picks / PICKS, errors, 1)
+    return picks / PICKS, np.tensordot(picks / PICKS, errors, 1), shop.weights[rows]

@@ -11,7 +11,9 @@ from ..names import plain
 from .features import Features
 from .replicates import connected, find_replicates, same_rows
 from .target import Target, as_labels, names_of
-from .wild import suspect_columns, wild_targets, wild_values
+from .wild import find_wild
+
+MOST_LEVELS = 100  # of a category; the rarest beyond that have no flag of their own
 
 
 @dataclass(eq=False)
@@ -60,7 +62,7 @@ class Dataset:
         if str(getattr(y, "dtype", "")).lower().startswith(("categor", "enum")):
             task = task or "classification"
         names = target_names or names_of(y)
-        values = _quantities_from_text(values, task, names)
+        values = _quantities_from_text(values, task, names, row_numbers)
         target = Target.of(values[rows], task, names)
 
         class_weights = _class_weights(class_weight, target, weights[rows])
@@ -68,25 +70,25 @@ class Dataset:
             rows = rows[class_weights[target.codes] > 0]
             target = Target.of(values[rows], target.task, names)
             class_weights = class_weights[class_weights > 0]
-        if target.classes is None:
-            wild = np.any([wild_targets(y) for y in target.matrix().T], axis=0)
-            if wild.any():
-                found = f"{abs(target.values[wild]).max():g} in size"
-                remarks.append(f"Left out {place(rows[wild])}: a target of {found} is wild.")
-                rows, target = rows[~wild], target.rows(~wild)
-
-        if len(rows) < m:
-            matrix = _without_unused_levels(matrix[rows], features)
+        matrix = matrix[rows] if len(rows) < m else matrix
         numbers = np.array(features.positions("number", "date"), int)
-        extremes = np.fmin.reduce(matrix), np.fmax.reduce(matrix)
-        suspects = np.intersect1d(suspect_columns(matrix, *extremes), numbers).tolist()
-        for j, column in zip(suspects, matrix.take(suspects, axis=1).T, strict=True):
-            if sentinels := wild_values(column):
-                matrix = matrix if features.sentinels else matrix.copy()  # never the user's own
-                features.sentinels[j], cells = sentinels, np.isin(matrix[:, j], sentinels)
-                matrix[cells, j] = np.nan
-                found = f"{sentinels[0]:g} in column {features.name(j)!r}, {place(rows[cells])},"
-                remarks.append(f"{found} is wild, and counts as a gap.")
+        Y = target.matrix() if target.classes is None else None
+        features.sentinels, wild = find_wild(matrix, numbers, Y)
+        matrix = matrix.copy() if features.sentinels else matrix  # never the user's own
+        for j, sentinels in features.sentinels.items():
+            matrix[cells := np.isin(matrix[:, j], sentinels), j] = np.nan
+            found = f"{sentinels[0]:g} in column {features.name(j)!r}, {place(rows[cells])},"
+            remarks.append(f"{found} is wild, and counts as a gap.")
+        if wild.any():
+            found = f"{abs(target.values[wild]).max():g} in size"
+            remarks.append(f"Left out {place(rows[wild])}: a target of {found} is wild.")
+            matrix, rows, target = matrix[~wild], rows[~wild], target.rows(~wild)
+        if len(rows) < m:
+            _drop_unused_levels(matrix, features)
+        for j, levels in features.levels.items():
+            if len(levels) > MOST_LEVELS:
+                rare = f"The {len(levels) - MOST_LEVELS:,} rarest levels of {features.name(j)!r}"
+                remarks.append(f"{rare} count as one.")
 
         joined = _groups(matrix, features, target, groups, rows, m)
         return cls(matrix, features, target, weights[rows], class_weights, joined, rows, remarks)
@@ -169,23 +171,26 @@ def _class_weights(class_weight: Any, target: Target, weights: Array) -> Array |
     return class_weights
 
 
-def _quantities_from_text(values: Array, task: str | None, names: list[str] | None) -> Array:
+def _quantities_from_text(
+    values: Array, task: str | None, names: list[str] | None, row_numbers: Any
+) -> Array:
     """Text that is all fractions is a quantity. With one stray cell it is an error, not classes."""
     if values.dtype.kind == "U" and values.ndim == 1 and task != "classification":
         from ..cells import typed
 
-        column = typed(values.astype(object), names[0] if names else "y", task and "number")
+        column = typed(
+            values.astype(object), names[0] if names else "y", task and "number", row_numbers
+        )
         if column.kind == "number" and (task or np.any(column.values % 1)):
             return column.values
     return values
 
 
-def _without_unused_levels(X: Array, features: Features) -> Array:
+def _drop_unused_levels(X: Array, features: Features) -> None:
     for j, levels in features.levels.items():
         known = ~np.isnan(X[:, j])
         used, X[known, j] = np.unique(X[known, j], return_inverse=True)
         features.levels[j] = [levels[int(i)] for i in used]
-    return X
 
 
 def _groups(X: Array, features: Features, target: Target, given: Any, rows: Array, m: int) -> Array:

@@ -18,7 +18,7 @@ import numpy as np
 
 from ..arrays import Array
 from . import spectra
-from .dataset import Dataset
+from .dataset import MOST_LEVELS, Dataset
 from .recipe import Recipe
 
 SAMPLE = 1000  # rows that the quantiles and means are taken from
@@ -26,7 +26,6 @@ BLOCK = 100_000  # cells to encode at a time: few enough to stay in the CPU's ca
 SQUASH = 3.0  # a squashed number stays within this, so that no cell can drown the others
 RAMP_HEIGHT = 0.7  # so that a column's ramps together vary about as much as the column does
 REPEAT = 0.1  # what a repeat of a value counts for, in spacing the ramps
-MOST_LEVELS = 100  # of a category; the rarest beyond that have no flag of their own
 GAP = -2.0  # the level of a flag that marks gaps
 PERIODS = (1, 1 / 2, 7, 7 / 2, 7 / 3, 365.25, 365.25 / 2)  # days, with the main overtones
 

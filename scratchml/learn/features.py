@@ -104,7 +104,7 @@ def as_table(X: Any, name: str = "X") -> tuple[Any, list[str] | None]:
     else:
         table = _as_array(X, name)
     if table.ndim != 2:
-        mend = f"{name}.reshape(len({name}), -1), or {name}.reshape(1, -1) for one row"
+        mend = "a data frame, or reshape it to (rows, columns)"
         raise ValueError(
             f"{name} has shape {table.shape}, but needs one example per row. Use {mend}."
         )
@@ -172,7 +172,12 @@ def _column(table: Any, j: int, name: str, kind: str | None) -> tuple[str, Array
     if column.dtype.kind == "M" and kind in (None, "date"):
         return "date", _days(pd.to_datetime(column, utc=True).dt.tz_localize(None).to_numpy()), None
     declared = "category" if isinstance(column.dtype, pd.CategoricalDtype) else None
-    kind, values, levels, _ = typed(column, name, kind or declared)
+    try:
+        kind, values, levels, _ = typed(column, name, kind or declared)
+    except TypeError:
+        raise ValueError(
+            f"Column {name!r} of X holds lists or the like, not single values."
+        ) from None
     if kind == "date":
         return kind, _days(values), None
     return kind, values if levels is None else np.where(values < 0, np.nan, values), levels

@@ -151,7 +151,7 @@ def fit_dataset(
     with np.errstate(under="ignore"):
         contest = Contest(shop, treatment, Deadline(deadline))
         found = contest.run(wishes)
-    shares, errors = blend(shop, found)
+    shares, errors, weights = blend(shop, found)
     order = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
     members = [replace(found[i].member, share=float(shares[i])) for i in order]
 
@@ -163,7 +163,9 @@ def fit_dataset(
         flat=target.values.ndim == 1,
         target_names=target.names,
         history=next((c.history for c in found[::-1] if c.history.training), found[0].history),
-        errors=expected_errors(errors[: None if target.classes is None else 0], len(contest.found)),
+        errors=expected_errors(
+            errors[: None if target.classes is None else 0], weights, len(contest.found)
+        ),
         familiar=Familiar.learn(data, members[0].encoding.spectrum, shop.turns),
         remarks=data.remarks,
     )

@@ -18,6 +18,7 @@ from .target import TASKS, as_labels, names_of
 from .training import History
 from .trust import Familiar, half_width
 
+NAMED = 3  # members that a description names
 BLOCK = 1024  # rows to predict at a time, so that memory does not grow with the table
 
 
@@ -55,7 +56,8 @@ class Model:
         for member in self.members:
             shares[member.description] = shares.get(member.description, 0) + member.share
         ranked = sorted(shares, key=lambda words: -shares[words])
-        return ", ".join(words + f" ({shares[words]:.0%})" * (len(shares) > 1) for words in ranked)
+        parts = [words + f" ({shares[words]:.0%})" * (len(shares) > 1) for words in ranked]
+        return ", ".join(parts[:NAMED]) + f" and {len(parts) - NAMED} more" * (len(parts) > NAMED)
 
     def predict(self, X: Any) -> Array:
         """Quantities or class labels. A data frame's columns are matched by label."""
@@ -101,7 +103,8 @@ class Model:
         if true.size != m * count:
             raise ValueError(f"y has shape {true.shape}, but the model has {count} target(s).")
         known = np.zeros(1) if self.classes is None else self.classes
-        if (true.dtype.kind == "U") != (known.dtype.kind == "U"):
+        kinds = {true.dtype.kind, known.dtype.kind}
+        if len(kinds) > 1 and ("U" in kinds or "b" in kinds and not np.isin(true, known).any()):
             raise ValueError(
                 f"y holds labels like {true.flat[0].item()!r}, but the model predicts "
                 f"{'numbers' if self.classes is None else f'ones like {known[0].item()!r}'}."

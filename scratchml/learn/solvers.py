@@ -172,7 +172,7 @@ def _evidence_penalty(solver: Marquardt, family: Array, count: Array) -> Array:
     spare = np.maximum(count - determined.sum(axis=-1, keepdims=True), 1)
     noise = np.vecdot(solver.r, solver.r)[..., None] / spare
     for sums in determined[..., :-2], squares[..., :-2]:
-        sums += BORROWED * sums.mean(axis=-1, keepdims=True)
+        sums += BORROWED * sums.sum(axis=-1, keepdims=True) / max(sums.shape[-1], 1)
     penalties = np.clip(CAUTION * noise * (determined + 1e-4) / (squares + 1e-4), 1e-7, 1e6)
     return (penalties @ family.T).astype(solver.x.dtype)
 

@@ -31,6 +31,8 @@ def find_spectrum(X: Array, numbers: list[int], names: list[str] | None) -> Arra
     alike = np.mean(x[1:] * x[:-1], axis=1) > ALIKE
     if alike.mean() < 0.5:
         return columns[:0]
+    if len(headed) >= SHORTEST:
+        return columns
     # Other measurements, such as a temperature, stand before or after the wavelengths.
     return columns[alike.argmax() : len(columns) - alike[::-1].argmax()]
 

@@ -20,13 +20,17 @@ SHAPES = 10  # principal axes that stand for the training spectra's shapes
 OPEN_ENDED = 0.03  # a category in which this share of rows have a level of their own has no end
 
 
-def expected_errors(errors: Array, candidates: int) -> Array:
-    """The sorted sizes of held-out errors (rows, n_y), with the winner's luck put back.
+def expected_errors(errors: Array, weights: Array, candidates: int) -> Array:
+    """The sorted sizes of held-out errors (rows, n_y), as rows of equal weight would give them.
 
     These rows chose the winner among the candidates, so new rows will do a little worse.
     """
-    luck = 2 * math.log(1 + candidates) / max(len(errors), 1)
-    return np.sort(abs(errors), axis=0) * (1 + luck)
+    if not len(errors):
+        return errors
+    count = round(weights.sum() ** 2 / np.sum(weights**2))  # of equal rows that are as informative
+    levels = (np.arange(count) + 0.5) / count
+    sizes = np.quantile(abs(errors), levels, axis=0, weights=weights, method="inverted_cdf")
+    return sizes * (1 + 2 * math.log(1 + candidates) / count)
 
 
 def half_width(errors: Array, level: float) -> Array:

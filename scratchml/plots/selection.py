@@ -50,7 +50,10 @@ def _spectra(X: Array, selection: Selection, title: str | None) -> Figure:
     spectra.plot(x, X[:: -(-len(X) // 100), columns].T, color="tab:blue", linewidth=0.5, alpha=0.4)
     spectra.set(ylabel="value")
     usage.vlines(x, 0, selection.usage[columns], color="tab:grey", linewidth=3)
-    label = "wavelength" if axis is not None and x.min() > 1 else "column"
+    label = "column" if axis is None or x.min() <= 1 else "wavelength"
+    if x[0] > x[-1]:  # as wavenumbers are listed and drawn
+        label = "wavelength or wavenumber"
+        usage.invert_xaxis()
     usage.set(xlabel=label, ylabel="share of good\nsubsets", ylim=(0, 1.05))
 
     bands = selection.features[:, None] if selection.bands is None else selection.bands

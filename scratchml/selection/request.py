@@ -92,7 +92,7 @@ def _sizes(n_features: Any, max_features: int, required: Subset, n: int) -> tupl
     else:
         smallest = largest = whole_number("n_features, unless 'auto',", n_features)
     if largest > n:
-        raise ValueError(f"n_features is {largest}, but X has only {n} feature(s).")
+        raise ValueError(f"{largest} features are to be chosen, but there are only {n} feature(s).")
     if len(required) > largest:
         raise ValueError(
             f"{len(required)} columns are included, but only {largest} are to be chosen."
