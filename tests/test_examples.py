@@ -1,5 +1,6 @@
 import re
 import shutil
+import tarfile
 import zipfile
 
 import pytest
@@ -69,6 +70,21 @@ def test_importing_the_network_loads_numpy_alone(python):
         "print({m.split('.')[0] for m in sys.modules} - before - sys.stdlib_module_names)"
     )
     assert python("-c", code).stdout.strip() == "{'scratchml'}"
+
+
+def test_the_source_distribution_has_all_that_its_tests_need(python, tmp_path):
+    shutil.copytree(ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "*.egg-info"))
+    (tmp_path / "source/data/train_catvnoncat.h5").touch()
+    build = "import os, setuptools.build_meta as b; os.chdir('source'); b.build_sdist('..')"
+    python("-W", "ignore", "-c", build)
+    with tarfile.open(next(tmp_path.glob("*.tar.gz"))) as archive:
+        names = {name.partition("/")[2] for name in archive.getnames()}
+    folders = "tests", "docs", "examples", "benchmarks", "data"
+    files = [path for folder in folders for path in (ROOT / folder).rglob("*.*")]
+    needed = {
+        f.relative_to(ROOT).as_posix() for f in files if not re.search("pyc$|catvnoncat", f.name)
+    }
+    assert needed | {"CHANGELOG.md"} <= names and not any("catvnoncat" in name for name in names)
 
 
 def test_the_wheel_is_complete_and_trains_on_its_own_data(python, tmp_path):

@@ -122,6 +122,23 @@ def test_curves_bend_for_each_column_and_bumps_find_interactions_among_useless_o
     )
 
 
+def test_bumps_on_every_row_are_kernel_ridge_regression():
+    """Its mark is that each bump's height is in proportion to its own row's residual."""
+    x, y = X[:60, :8], np.sin(X[:60, 0]) + X[:60, 1] + NOISE[:60] / 2
+    member = made(BUMPS, x, y, 60).member
+    heights = member.parameters["W1"].ravel()[member.encoding.apply(x).argmax(axis=1)]
+    assert np.corrcoef(heights, y - member.outputs(x)[:, 0])[0, 1] > 0.98
+
+
+def test_a_line_seldom_takes_a_chance_gain_from_rounding():
+    jumps = []
+    for rows in np.arange(3000).reshape(60, 50):
+        inches = 20 + 4 * X[rows, 0]
+        x, y = np.column_stack([inches, 2.54 * inches]).round(2), inches / 10 + NOISE[rows] / 20
+        jumps.append(np.ptp(made(LINE, x, y, 50).member.outputs(np.array([[20, 50.8], [20, 51]]))))
+    assert np.mean(np.array(jumps) > 0.05) < 0.04
+
+
 def test_a_skewed_target_is_fitted_by_its_root_without_bias():
     x, y = X[:, :6], (12 + X[:, :6] @ np.full(6, 1.2) + NOISE) ** 2 + 1
     y = y**1.5

@@ -20,7 +20,7 @@ import scratchml
 from scratchml import anneal, assess_selection, select_features
 from scratchml.anneal import clock
 from scratchml.learn.dataset import Dataset
-from scratchml.selection import plan
+from scratchml.selection import plan, thinning
 from scratchml.selection.assessing import overlap
 from scratchml.selection.pool import Pool
 from scratchml.selection.problem import Space, SubsetProblem
@@ -179,6 +179,18 @@ def test_spare_places_go_to_redundant_features_and_not_to_noise():
     assert np.sum(ranking[:10] < 16) >= 9
 
 
+def test_on_few_rows_thinning_keeps_more_real_features_than_ranking_by_the_last_round(monkeypatch):
+    def real(seed):
+        x, labels = np.random.default_rng(seed).normal(size=(60, 1000)), np.arange(60) % 2
+        x[:, :30] += 0.7 * labels[:, None]
+        rng = np.random.default_rng(0)
+        return np.sum(thin(pool_of(x, labels, 10), 10, (), rng, anneal.Deadline())[:10] < 30)
+
+    remembering = sum(map(real, range(8)))
+    monkeypatch.setattr(thinning, "FORGETTING", 1)
+    assert remembering > sum(map(real, range(8)))
+
+
 def test_copies_of_a_strong_feature_do_not_crowd_out_a_weak_one():
     x = np.random.default_rng(11).normal(size=(300, 100))
     target = x[:, 0] + 0.3 * x[:, 50] + 0.3 * np.random.default_rng(12).normal(size=300)
@@ -200,7 +212,8 @@ def test_a_line_finds_the_wavelengths_whose_difference_matters():
     """Each spectrum is a random walk, so one step shows only in a pair of neighbours."""
     x = np.random.default_rng(7).normal(size=(40, 200)).cumsum(axis=1)
     x += 30 * np.random.default_rng(8).normal(size=(40, 1))
-    assert select_features(x, x[:, 130] - x[:, 120], 2).features.tolist() == [120, 130]
+    found = select_features(x, x[:, 130] - x[:, 120] + 0.3 * X[:40, 0], 2)
+    assert found.features.tolist() == [120, 130] and found.model.description == "a linear model"
 
 
 def test_five_wavelengths_of_corn_are_good_for_every_seed(shared):

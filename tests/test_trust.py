@@ -70,6 +70,24 @@ def test_intervals_cover_their_share_of_new_rows_for_each_target(level):
     assert_allclose(((low <= y[800:]) & (y[800:] <= high)).mean(axis=0), level, atol=0.05)
 
 
+def test_intervals_from_few_rows_allow_for_the_winners_luck():
+    covered = []
+    for seed in range(25):
+        x, y = scattered(219, seed)
+        y += np.random.default_rng(seed + 99).normal(0, 0.05, 219)
+        low, high = fit(x[:19], y[:19]).predict_interval(x[19:])
+        covered.append(np.mean((low <= y[19:]) & (y[19:] <= high)))
+    assert np.mean(covered) > 0.89
+
+
+def test_a_faint_part_of_a_spectrum_is_found_by_standardizing():
+    rng = np.random.default_rng(0)
+    x = np.repeat(rng.normal(size=(330, 41)), 5, axis=1)
+    x[:, -100:] = x[:, -1:] / 1000
+    model = fit(x[:30], x[:30, -1], treatment="none", hidden=0)
+    assert model.score(x[30:], x[30:, -1]) > 0.9
+
+
 def test_rows_out_of_range_or_mostly_empty_are_unfamiliar():
     model = fit(X[:60], X[:60, 0] + NOISE[:60])
     assert model.unfamiliar(X[60:]).mean() <= 0.05
