@@ -172,6 +172,12 @@ def test_thinning_alone_finds_even_effects_and_interactions_among_hundreds():
     }
 
 
+def test_thinning_sees_weak_even_effects_at_once():
+    x = np.random.default_rng(6).normal(size=(600, 401))
+    pool = pool_of(x[:, :400], np.sum(x[:, :6] ** 2, axis=1) + 2 * x[:, 400], 6)
+    assert np.sum(thin(pool, 6, (), np.random.default_rng(0), anneal.Deadline())[:6] < 6) >= 5
+
+
 def test_spare_places_go_to_redundant_features_and_not_to_noise():
     options = {"n_informative": 4, "n_redundant": 12, "n_clusters_per_class": 6}
     x, labels = datasets.make_classification(1200, 200, **options, shuffle=False, random_state=1)

@@ -18,9 +18,7 @@ MANY = 100  # inputs. With more, each weight must take smaller steps, and the ch
 EVEN = 0.6  # the size of the inputs |z|: a little below that of z, since effects are more often odd
 PENALTY = 3.0  # times that of `fit` on pure noise, for each tenfold of features left
 FORGETTING = 1000  # rows. With far fewer, a late round is mostly luck, and earlier ones still count
-ECHO = (
-    0.4  # the credit for moving with what is used: a spare place is better filled so than by noise
-)
+ECHO = 0.4  # credit for moving with what is used: that fills a spare place better than noise does
 QUIET = 0.3  # shrinks the starting weights, whose luck would otherwise count as use
 
 
