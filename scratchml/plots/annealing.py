@@ -33,6 +33,7 @@ def annealing_history(
             text.set(**style)
     warm = any(run.temperature.any() for run in runs.values())
     temperature.set(ylabel="temperature", yscale="log" if warm else "linear")
+    temperature.tick_params(axis="y", which="minor", labelleft=False)  # they would collide
     energy.set(ylabel="energy")
     energy.legend(["mean over the stage", "best so far"])
     acceptance.set(xlabel="stage", ylabel="acceptance rate", ylim=(0, 1.05))

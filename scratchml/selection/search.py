@@ -83,6 +83,9 @@ class Search:
         elif isinstance(scorer, NetworkScorer):
             temperature = NETWORK_TEMPERATURE
             steps = NETWORK_STEPS_IN_A_SPECTRUM if self.space.wavelengths else NETWORK_STEPS
+        if isinstance(scorer, LineScorer | NetworkScorer) and not self.space.wavelengths:
+            # On a long table small gains are real, and a hotter walk would throw them away.
+            temperature = min(temperature, 2 * scorer.pool.luck(scorer.pool.n))
         problem.schedule = anneal.Schedule(
             start_temperature=temperature,
             cooling=anneal.geometric(COOLING),
