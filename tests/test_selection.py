@@ -172,6 +172,12 @@ def test_thinning_alone_finds_even_effects_and_interactions_among_hundreds():
     }
 
 
+def test_thinning_holds_the_weights_lightly_until_a_pair_is_found():
+    for seed, x in enumerate(np.random.default_rng(100).normal(size=(6, 400, 100))):
+        pool, rng = pool_of(x, x[:, 4] * x[:, 21] > 0, 2), np.random.default_rng(seed)
+        assert set(thin(pool, 1, (), rng, anneal.Deadline())[:2]) == {4, 21}
+
+
 def test_thinning_sees_weak_even_effects_at_once():
     x = np.random.default_rng(6).normal(size=(600, 401))
     pool = pool_of(x[:, :400], np.sum(x[:, :6] ** 2, axis=1) + 2 * x[:, 400], 6)

@@ -17,6 +17,7 @@ KEPT, KEPT_LATE = 0.75, 0.9  # of the features, in a round; near the end each on
 MANY = 100  # inputs. With more, each weight must take smaller steps, and the choice is easier
 EVEN = 0.6  # the size of the inputs |z|: a little below that of z, since effects are more often odd
 PENALTY = 3.0  # times that of `fit` on pure noise, for each tenfold of features left
+AT_FIRST = 0.3  # of that penalty, or a pair that only works together fades before it is found
 FORGETTING = 1000  # rows. With far fewer, a late round is mostly luck, and earlier ones still count
 ECHO = 0.4  # credit for moving with what is used: that fills a spare place better than noise does
 QUIET = 0.3  # shrinks the starting weights, whose luck would otherwise count as use
@@ -35,18 +36,14 @@ def thin(pool: Pool, size: int, required: Subset, rng: Generator, deadline: Dead
     networks["W1"] *= QUIET
     # While many are left a step is dear, so a round is about one pass through the rows.
     brief = int(np.clip(len(Z) // 75, 8, THINNING.steps // 2))
-    order, count, steps = (
-        np.arange(pool.n),
-        pool.n,
-        4 * brief if pool.n > MANY else 2 * recipe.steps,
-    )
+    order, count = np.arange(pool.n), pool.n
+    steps = 4 * brief if count > MANY else 2 * recipe.steps
     pull, memory = np.zeros(pool.n), np.exp(-len(Z) / FORGETTING)
     while True:
         rate = THINNING.learning_rate * min(1, MANY / max(len(owners), 1)) ** 0.5
         # The more features are left, the more of them fit by luck, and the harder they are held.
-        recipe = replace(
-            recipe, steps=steps, learning_rate=rate, noise=PENALTY * np.log10(count + 1)
-        )
+        noise = PENALTY * np.log10(count + 1) * (AT_FIRST if count == pool.n else 1)
+        recipe = replace(recipe, steps=steps, learning_rate=rate, noise=noise)
         networks, _ = train(recipe, networks, Examples(Z.T, Y, weights), None, rng)
         use = _use(networks, Z, variances, owners, pool.n)
         pull = memory * np.nan_to_num(pull, posinf=0) + np.sqrt(use * count, dtype=float)
