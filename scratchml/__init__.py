@@ -22,7 +22,7 @@ __all__ = [
     "load",
     "select_features",
 ]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _MODULES = ("anneal", "datasets", "deep", "gradcheck", "io", "logistic", "nn", "plots", "tsp")
 

@@ -45,7 +45,7 @@ def test_code_blocks(page, python, tmp_path, monkeypatch):
             for line in code.splitlines():
                 run_line(line, python)
         else:
-            assert language == "math"
+            assert language in ("math", "bat")  # the Windows commands cannot run here
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
