@@ -9,7 +9,7 @@ from ..anneal import Deadline
 from ..arrays import Array
 from . import recipe as recipes
 from .members import Candidate, Workshop
-from .recipe import BUMPS, CURVES, LINE, SMOOTH, Recipe
+from .recipe import CURVES, LINE, SMOOTH, Recipe
 from .spectra import SHORTEST, TREATMENTS, find_spectrum
 
 PICKS = 12  # shares are twelfths: finer ones would only fit the noise in the held-out errors
@@ -60,7 +60,7 @@ class Contest:
         elif affordable and m <= recipes.VERY_MANY_ROWS:
             self.enter(curves)
         if m <= recipes.MANY_ROWS:
-            self.enter(replace(curves, bumps=BUMPS.bumps))
+            self.enter(replace(curves, bumps=recipes.bumps_for(m)))
 
         if smooth and (self.spectrum or self.noise < recipes.LITTLE_NOISE):
             self.enter(replace(smooth, noise=self.noise))

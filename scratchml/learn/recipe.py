@@ -41,8 +41,7 @@ class Recipe:
 LINE = Recipe(scaling="standard")
 # A line on ramps, which bends for each column separately. More ramps than four mostly fit noise.
 CURVES = Recipe(ramps=4, root=True)
-# A line on bumps, which finds smooth interactions even in a small table. More are better but
-# slower: the time grows with the cube of their number.
+# A line on bumps, which finds smooth interactions even in a small table. `bumps_for` sizes it.
 BUMPS = replace(CURVES, bumps=250)
 # The network proper, for sharp interactions. Five narrow ones beat three wide ones of equal cost.
 NETWORK = Recipe(ramps=14, root=True, hidden=20, solver="adam", iterations=24, persistence=0.5)
@@ -82,6 +81,11 @@ def network_for(m: int, n: int, n_y: int) -> Recipe:
     if m > MANY_ROWS:
         return replace(recipe, hidden=max(recipe.hidden, 32), networks=3, folds=10, steps=steps)
     return replace(recipe, steps=steps)
+
+
+def bumps_for(m: int) -> int:
+    """More are better, but the time grows with the cube of their number."""
+    return min(max(round(6.5 * math.sqrt(m)), 170), 320)
 
 
 def smooth_for(m: int, n_x: int, n_y: int) -> Recipe | None:

@@ -46,9 +46,14 @@ def ridge(Z: Array, Y: Array, weights: Array, groups: Array, judged: Array) -> L
     f = variances / (variances + penalties[:, None])  # (penalties, directions)
 
     U = Z[judged] @ (axes / np.sqrt(variances)).astype(Z.dtype)
-    residuals = centred[judged] - U @ (f[:, :, None] * along)  # (penalties, judged, n_y)
+    residuals = centred[judged] - U @ (f[:, :, None] * along).astype(
+        U.dtype
+    )  # (penalties, judged, n_y)
     # The intercept is one more direction, which no penalty shrinks.
-    U, f_all = np.hstack([U, np.sqrt(share[judged, None])]), np.hstack([f, np.ones((len(f), 1))])
+    U, f_all = (
+        np.hstack([U, np.sqrt(share[judged, None])], dtype=U.dtype),
+        np.hstack([f, np.ones((len(f), 1))]),
+    )
     errors = left_out(residuals, U, f_all, blocks_of(groups[judged]))
 
     rows = len(np.unique(groups[judged]))
@@ -77,9 +82,11 @@ def blocks_of(groups: Array) -> list[Array]:
 
 def left_out(residuals: Array, U: Array, f: Array, blocks: list[Array]) -> Array:
     """What each residual would be, had the row or its group been left out of the fit."""
-    errors = residuals / np.maximum(1 - f @ (U * U).T, 1e-12)[:, :, None]
+    errors = (
+        residuals / np.maximum(1 - f.astype(U.dtype) @ (U * U).T, np.finfo(U.dtype).eps)[:, :, None]
+    )
     for rows in blocks:
-        u, r, size = U[rows], residuals[:, rows], rows.shape[1]
+        u, r, size = U[rows].astype(float), residuals[:, rows], rows.shape[1]
         if size <= U.shape[1]:
             H = np.array([(u * shrink) @ u.mT for shrink in f])
             errors[:, rows] = np.linalg.solve((1 + 1e-12) * np.eye(size) - H, r)

@@ -13,8 +13,8 @@ from ..optim.descent import diverged
 from .recipe import Recipe
 from .solvers import SOLVERS, forward
 
-PROGRESS = 0.005  # a fall in the held-out error by less than this share is no progress
-CONTENDING = 1.2  # times a rival's error: a network that stays above this adds little to a blend
+PROGRESS = 0.01  # a fall in the held-out error by less than this share is no progress
+CONTENDING = 1.12  # times a rival's error: a network that stays above this adds little to a blend
 WATCHED = 128  # training rows that the history's training error is measured on
 
 

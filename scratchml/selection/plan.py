@@ -21,7 +21,7 @@ from .search import Outcome, Search
 from .thinning import thin
 
 # Of the time that is left, the shares for: all but the final fit, the thinning, and the searches.
-CHOOSING, THINNING, SEARCHING = 0.7, 0.6, 0.8
+CHOOSING, THINNING, SEARCHING = 0.8, 0.85, 0.8
 FINALISTS, REPEATS = 8, 4  # subsets in the final round, and the sets of folds that they meet
 # Of two features that lower the error alike, the one that thinning kept longer is less likely to
 # have done so by luck. So a feature pays this many times the luck of the best among those ahead.
