@@ -61,7 +61,7 @@ def test_two_opt(python, tmp_path):
 def test_select_wavelengths(python, tmp_path):
     printed = python(EXAMPLES / "select_wavelengths.py").stdout
     assert float(re.search(r"5 wavelengths +([\d.]+)", printed)[1]) < 1.0
-    assert len(list(tmp_path.glob("output/wavelengths_*.png"))) == 3
+    assert len(list(tmp_path.glob("output/wavelengths_*.png"))) == 4
 
 
 def test_importing_the_network_loads_numpy_alone(python):
