@@ -189,13 +189,13 @@ def test_thinning_that_is_short_of_time_drops_more_and_still_ends_its_rounds(mon
 
     def slow(recipe, networks, examples, *rest):
         widths.append(len(examples.X) // 2)
-        now[0] += recipe.steps * widths[-1] ** 2
+        now[0] += recipe.steps * widths[-1] ** 2 / 2e7
         return train(recipe, networks, examples, *rest)
 
     monkeypatch.setattr(clock, "perf_counter", lambda: now[0])
     monkeypatch.setattr(thinning, "train", slow)
     x = np.random.default_rng(0).normal(size=(60, 3000))
-    ranking = thin(pool_of(x, x[:, 2999], 5), 5, (), rng, anneal.Deadline(21e6))
+    ranking = thin(pool_of(x, x[:, 2999], 5), 5, (), rng, anneal.Deadline(1.05))
     assert widths[0] == thinning.SCREENED and widths[-1] == 6 and ranking[0] == 2999
 
 

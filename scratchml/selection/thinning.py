@@ -15,7 +15,8 @@ from .pool import Pool, Subset
 THINNING = Recipe(hidden=16, networks=3, solver="adam", learning_rate=0.02, iterations=1, steps=40)
 KEPT, KEPT_LATE = 0.75, 0.9  # of the features, in a round; near the end each one matters more
 MANY = 100  # inputs. With more, each weight must take smaller steps, and the choice is easier
-SCREENED = 750  # features that the networks start with at least, however few the rows
+# With fewer seconds than this, a first round on thousands of features would take most of them.
+HURRY, SCREENED = 2.0, 750
 EVEN = 0.6  # the size of the inputs |z|: a little below that of z, since effects are more often odd
 PENALTY = 3.0  # times that of `fit` on pure noise, for each tenfold of features left
 # Of that penalty, in the first round, where rows enough can show a pair that only works together.
@@ -34,7 +35,9 @@ def thin(pool: Pool, size: int, required: Subset, rng: Generator, deadline: Dead
     Y, weights = pool.Y.astype(np.float32), pool.weights[None].astype(np.float32)
 
     order, count = np.arange(pool.n), min(pool.n, max(SCREENED, 4 * len(Z), 3 * size))
-    if count < pool.n:  # so few rows can only show a feature that tells something by itself
+    if deadline.left() > HURRY:
+        count = pool.n
+    if count < pool.n:  # keep those that tell most by themselves
         covariances = Z.T @ ((Y - Y.mean(axis=1, keepdims=True)) * weights).T
         alone = np.bincount(owners, np.vecdot(covariances, covariances), pool.n).astype(float)
         alone[list(required)] = np.inf
