@@ -1,8 +1,8 @@
 """All with default options. The peers are `SequentialFeatureSelector` (SFS) and
 sklearn-genetic-opt's selector (GA: 20 subsets for 15 generations), both around a standardized
 16-unit MLP with `lbfgs`, on one BLAS thread, which is their fastest. Tecator has its standard
-split, with five seeds for ours. Elsewhere quality is R² or accuracy on a held-out quarter, as the
-mean of three splits.
+split, with five seeds for ours. On other real tables quality is R² or accuracy on a held-out
+quarter, as the mean of three splits.
 """
 
 import random
