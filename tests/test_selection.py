@@ -199,11 +199,27 @@ def test_thinning_that_is_short_of_time_drops_more_and_still_ends_its_rounds(mon
     assert widths[0] == thinning.SCREENED and widths[-1] == 6 and ranking[0] == 2999
 
 
-def test_spare_places_go_to_redundant_features_and_not_to_noise():
-    options = {"n_informative": 4, "n_redundant": 12, "n_clusters_per_class": 6}
-    x, labels = datasets.make_classification(1200, 200, **options, shuffle=False, random_state=1)
-    ranking = thin(pool_of(x, labels, 10), 10, (), np.random.default_rng(0), anneal.Deadline())
-    assert np.sum(ranking[:10] < 16) >= 9
+def test_spare_places_go_to_redundant_features_rather_than_noise(monkeypatch):
+    def relevant(seed):
+        options = {"n_informative": 5, "n_redundant": 12, "n_clusters_per_class": 12}
+        x, labels = datasets.make_classification(
+            1200, 200, **options, shuffle=False, random_state=seed
+        )
+        ranking = thin(pool_of(x, labels, 10), 10, (), np.random.default_rng(0), anneal.Deadline())
+        return np.sum(ranking[:10] < 17)
+
+    with_credit = relevant(9) + relevant(10)
+    monkeypatch.setattr(thinning, "ECHO", 0)
+    assert with_credit >= relevant(9) + relevant(10) + 3
+
+
+def test_a_few_more_rows_classed_rightly_earn_no_further_feature():
+    sizes = []
+    for x in np.random.default_rng(13).normal(size=(4, 40, 300)):
+        labels = np.arange(40) % 2
+        x[:, 0] += 3.5 * labels
+        sizes.append(len(select_features(x, labels, hidden=0).features))
+    assert np.mean(sizes) <= 1.5
 
 
 def test_on_few_rows_thinning_keeps_more_real_features_than_ranking_by_the_last_round(monkeypatch):

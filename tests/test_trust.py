@@ -84,8 +84,8 @@ def test_a_faint_part_of_a_spectrum_is_found_by_standardizing():
     rng = np.random.default_rng(0)
     x = np.repeat(rng.normal(size=(330, 41)), 5, axis=1)
     x[:, -100:] = x[:, -1:] / 1000
-    model = fit(x[:30], x[:30, -1], treatment="none", hidden=0)
-    assert model.score(x[30:], x[30:, -1]) > 0.9
+    model = fit(x[:15], x[:15, -1], treatment="none", hidden=0)
+    assert model.score(x[15:], x[15:, -1]) > 0.9
 
 
 def test_rows_out_of_range_or_mostly_empty_are_unfamiliar():
