@@ -213,7 +213,7 @@ def test_spare_places_go_to_redundant_features_rather_than_noise(monkeypatch):
     assert with_credit >= relevant(9) + relevant(10) + 3
 
 
-def test_a_few_more_rows_classed_rightly_earn_no_further_feature():
+def test_auto_takes_no_lucky_feature_on_a_small_table_of_classes():
     sizes = []
     for x in np.random.default_rng(13).normal(size=(4, 40, 300)):
         labels = np.arange(40) % 2
