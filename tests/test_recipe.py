@@ -16,10 +16,11 @@ from scratchml.learn.dataset import Dataset
 from scratchml.learn.encoding import Encoding
 from scratchml.learn.fitting import fit_dataset
 from scratchml.learn.members import Workshop
-from scratchml.learn.recipe import BUMPS, CURVES, LINE, NETWORK, SMOOTH, network_for
+from scratchml.learn.recipe import CURVES, LINE, NETWORK, SMOOTH, network_for
 from scratchml.learn.ridge import ridge
 from scratchml.learn.solvers import gradient, minibatch, through_gains
 
+BUMPS = replace(CURVES, bumps=250)
 X = np.random.default_rng(0).normal(size=(3000, 40))
 NOISE = np.random.default_rng(1).normal(size=3000)
 

@@ -99,6 +99,11 @@ class Dataset:
             return self.weights
         return self.weights * self.class_weights[self.target.codes]
 
+    @property
+    def inner_groups(self) -> Array:
+        """For training. One group cannot be held out from itself, so then its rows are, singly."""
+        return self.groups if np.ptp(self.groups) else np.arange(len(self))
+
     def rows(self, rows: Array) -> "Dataset":
         """Some of the rows, by position or by a mask."""
         return replace(

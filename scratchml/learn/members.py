@@ -57,8 +57,7 @@ class Workshop:
         self.data, self.rng = data, rng
         self.Y, weights = data.target.matrix(), data.training_weights
         self.unit, self.weights = weights.mean(), weights / weights.mean()
-        # One group cannot be held out from itself, so then its rows are, one by one.
-        self.groups = data.groups if np.ptp(data.groups) else np.arange(len(data))
+        self.groups = data.inner_groups
         # Each group's turn in a shuffled order. Counting off the turns gives any number of folds.
         self.turns = assign_folds(self.groups, data.target.codes, len(data), rng)
         self.lines: dict[Recipe, tuple[Encoding, Array, Line]] = {}

@@ -41,8 +41,6 @@ class Recipe:
 LINE = Recipe(scaling="standard")
 # A line on ramps, which bends for each column separately. More ramps than four mostly fit noise.
 CURVES = Recipe(ramps=4, root=True)
-# A line on bumps, which finds smooth interactions even in a small table. `bumps_for` sizes it.
-BUMPS = replace(CURVES, bumps=250)
 # The network proper, for sharp interactions. Five narrow ones beat three wide ones of equal cost.
 NETWORK = Recipe(ramps=14, root=True, hidden=20, solver="adam", iterations=24, persistence=0.5)
 # A few smooth units fitted by Levenberg–Marquardt, for where there is so little noise that
@@ -84,7 +82,10 @@ def network_for(m: int, n: int, n_y: int) -> Recipe:
 
 
 def bumps_for(m: int) -> int:
-    """More are better, but the time grows with the cube of their number."""
+    """A line on bumps finds smooth interactions even in a small table.
+
+    More are better, but the time grows with the cube of their number.
+    """
     return min(max(round(6.5 * math.sqrt(m)), 170), 320)
 
 

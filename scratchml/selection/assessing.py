@@ -92,8 +92,7 @@ def assess(
 
     def predict(fold: int, X: Array) -> Array:
         chosen = found[fold]
-        needed = chosen.features if chosen.bands is None else np.unique(chosen.bands)
-        return chosen.model.outputs(chosen.model.banded(X[:, needed]))
+        return chosen.model.outputs(chosen.model.banded(X[:, chosen.model_columns]))
 
     wishes = {} if request.hidden is None else {"hidden": request.hidden}
     try:

@@ -20,9 +20,9 @@ SAMPLE = 300  # rows that the penalty is judged on
 
 class Pool:
     def __init__(self, data: Dataset, spectrum: Array, size: int) -> None:
-        self.data, self.spectrum, self.n = data, spectrum, len(data.features)
+        self.data, self.n = data, len(data.features)
         self.weights = data.training_weights / data.training_weights.mean()
-        self.groups = data.groups if np.ptp(data.groups) else np.arange(len(data))
+        self.groups = data.inner_groups
         encoding = Encoding.learn(data, LINE)
         # What wavelengths tell is in their small differences, which need precision and no clip.
         Z = encoding.apply(data.X, np.float64 if len(spectrum) else np.float32)
@@ -37,6 +37,7 @@ class Pool:
         if data.target.classes is None:
             self.Y = self.Y - self.Y.mean(axis=1, keepdims=True)
             self.Y /= np.maximum(self.Y.std(axis=1, keepdims=True), 1e-300)
+        self.centred = self.Y - np.average(self.Y, 1, self.weights, keepdims=True)
         self.penalty = self._penalty(size)
 
     def _penalty(self, size: int) -> float:

@@ -35,6 +35,11 @@ class Selection:
     def feature_names(self) -> list[str] | None:
         return self.columns.subset(self.features.tolist()).names
 
+    @property
+    def model_columns(self) -> Array:
+        """The positions of the columns that `model` takes."""
+        return self.features if self.bands is None else np.unique(self.bands)
+
     def transform(self, X: Any) -> Any:
         """The chosen columns of a table that has them all, or of a data frame that names them.
 
@@ -44,7 +49,7 @@ class Selection:
         return chosen if self.bands is None else self.model.read(chosen)
 
     def _needed(self, X: Any) -> Any:
-        positions = self.features if self.bands is None else np.unique(self.bands)
+        positions = self.model_columns
         names, (table, labels) = self.model.feature_names, as_table(X)
         if names and labels and self.model.features.named_in(labels):
             positions = np.array(find_columns(names, labels))

@@ -78,8 +78,7 @@ class _HeldOutError(Scorer):
 
     def __init__(self, pool: Pool) -> None:
         self.pool, self.classes = pool, pool.data.target.classes is not None
-        self.centred = pool.Y - np.average(pool.Y, 1, pool.weights, keepdims=True)
-        self.guess = max(float(np.sum(pool.weights * self.centred**2)), 1e-300)
+        self.guess = max(float(np.sum(pool.weights * pool.centred**2)), 1e-300)
         self.floor = FLOOR_OF_CLASSES + LUCKY_ROWS / len(pool.weights) if self.classes else FLOOR
 
     def energy(self, error: float) -> float:
@@ -98,7 +97,7 @@ class LineScorer(_HeldOutError):
 
     def error(self, subset: Subset) -> float:
         pool, root = self.pool, self.root
-        Z, Y = pool.Z[pool.inputs(subset)].T * root, self.centred.T * root
+        Z, Y = pool.Z[pool.inputs(subset)].T * root, pool.centred.T * root
         variances, axes = principal_axes(Z)
         U = np.hstack([Z @ (axes / np.sqrt(variances)), root / math.sqrt(len(Z))])
         f = np.append(variances / (variances + pool.penalty), 1)[None]  # with the intercept

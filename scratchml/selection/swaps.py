@@ -13,7 +13,7 @@ from .pool import Pool, Subset
 class Swaps:
     def __init__(self, pool: Pool) -> None:
         self.pool, weights = pool, pool.weights.astype(pool.Z.dtype)
-        Y = pool.Y - np.average(pool.Y, 1, pool.weights, keepdims=True)
+        Y = pool.centred
         self.yy = np.sum(Y * Y * pool.weights)
         self.zy = pool.Z @ (Y * weights).T.astype(pool.Z.dtype)  # (inputs, n_y)
         self.zz = np.einsum("ij,ij,j->i", pool.Z, pool.Z, weights)
